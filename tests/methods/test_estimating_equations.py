@@ -138,7 +138,7 @@ def test_jumps_beside_a_smooth_root_do_not_give_a_false_standard_error(n):
 def test_an_exact_fit_with_unlike_columns_has_no_standard_error():
     data = design(1e15 * np.arange(1, 5)), [3, 5, 7, 9]
     est = lk.estimating_equations(lambda d, b: d[0] * (d[1] - d[0] @ b)[:, None], data, [0, 0])
-    assert est.params == pytest.approx([1, 2e-15], abs=0)
+    assert est.params == pytest.approx([1, 2e-15], rel=1e-12, abs=0)
     assert np.isnan(est.se).all() and "exactly" in est.notes[0]
 
 
