@@ -13,6 +13,7 @@ from .formulas import (
     Variable,
     evaluate,
     independent,
+    show_formula,
 )
 from .source import show_source
 from .tables import table
@@ -30,6 +31,7 @@ __all__ = [
     "evaluate",
     "figure",
     "independent",
+    "show_formula",
     "show_source",
     "slider",
     "table",

@@ -28,5 +28,9 @@ class Display:
         return self.text
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
-        live = {} if self.widget is None else {WIDGET: self.widget._repr_mimebundle_()[WIDGET]}
-        return {"text/plain": self.text, **self.formats, **live}, self.metadata
+        bundle = {"text/plain": self.text, **self.formats}
+        if self.widget is not None:
+            # Written out, because ipywidgets 7 has no method that gives it.
+            view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+            bundle[WIDGET] = view
+        return bundle, self.metadata

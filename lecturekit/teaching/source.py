@@ -24,16 +24,12 @@ def show_source(function: Callable[..., object]) -> Display:
     <Source of load>
     """
     code = _without_docstrings(textwrap.dedent(inspect.getsource(function)))
-    text = f"<Source of {function.__name__}>"
+    formats = {"text/markdown": f"````python\n{code}````"}
     if building_book():
         # The book's style sheets colour it, in the light theme and the dark.
         html = highlight(code, PythonLexer(), HtmlFormatter())
-        return Display(text, {"text/html": f'<div class="lk-source">{html}</div>'})
-
-    import ipywidgets
-
-    formatter = HtmlFormatter(noclasses=True, prestyles="color: black; padding: 0.5em")
-    return Display(text, widget=ipywidgets.HTML(highlight(code, PythonLexer(), formatter)))
+        formats["text/html"] = f'<div class="lk-source">{html}</div>'
+    return Display(f"<Source of {function.__name__}>", formats)
 
 
 def _without_docstrings(code: str) -> str:

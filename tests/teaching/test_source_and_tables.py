@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
-from lecturekit.teaching.display import WIDGET
 from lecturekit.teaching.source import show_source
 from lecturekit.teaching.tables import table
 
@@ -19,11 +18,12 @@ def test_the_book_shows_source_with_comments_and_no_docstring(monkeypatch):
     assert text.strip() == "def small(x):\n    return x < 1  # a comment"
 
 
-def test_in_jupyter_the_source_is_in_no_format_that_is_saved():
-    shown = show_source(small)
-    assert set(shown._repr_mimebundle_()[0]) == {"text/plain", WIDGET}
-    assert "comment" not in repr(shown)
-    assert "# a comment" in shown.widget.value
+def test_in_jupyter_the_source_needs_no_widget_and_is_not_in_the_plain_text():
+    bundle, _ = show_source(small)._repr_mimebundle_()
+    assert bundle == {
+        "text/plain": "<Source of small>",
+        "text/markdown": "````python\ndef small(x):\n    return x < 1  # a comment\n````",
+    }
 
 
 @pytest.mark.parametrize(("value", "spec"), [(0.0, ".4f"), (0.125, ".2f"), (0.0, ".1%")])

@@ -2,7 +2,7 @@
 
 The files, in the order in which a formula passes through them:
 
-- `displays` finds a label's LaTeX.
+- `labels` finds a label's LaTeX, on the screen or among the `displays` of a file.
 - `vocabulary`, `tokens`, `grammar`, `reach` and `ranges` read it into a `tree`.
 - `names`, `bindings`, `laws` and `scope` give names their values.
 - `arithmetic`, `lookup`, `scripts`, `derivatives`, `loops`, `integrals`, `probability`, `events`
@@ -15,6 +15,7 @@ The files, in the order in which a formula passes through them:
 from .bindings import Interval, Routes, Variable
 from .checker import Formulas, evaluate
 from .errors import FalseFormula, FormulaError
+from .labels import show_formula
 from .laws import Law, independent
 from .misprints import Misprint
 from .report import Report
@@ -31,4 +32,5 @@ __all__ = [
     "Variable",
     "evaluate",
     "independent",
+    "show_formula",
 ]

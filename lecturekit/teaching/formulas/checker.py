@@ -5,16 +5,17 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from . import displays
 from .bindings import Definition, bind, name_of, rebound, words_of
 from .claims import Condition, Identity, UpToConstant
 from .definitions import Defining
 from .errors import FormulaError
 from .grammar import parse
+from .labels import Found, find
 from .limits import STEPS, Limit
 from .misprints import Log, Misprint, Proofreader
 from .report import Report
@@ -41,8 +42,8 @@ class Formulas:
     parameter : str
         The letter that a prime differentiates by, where a function has several arguments.
     notes : path, optional
-        A notebook, Markdown or LaTeX file in which labels are looked up. By default, all the
-        notebooks in the working directory.
+        A notebook, Markdown or LaTeX file in which labels are looked up. By default, the formulas
+        of `show_formula`, then the running notebook, then the others in the working directory.
 
     Examples
     --------
@@ -52,10 +53,13 @@ class Formulas:
     """
 
     def __init__(
-        self, *points: Bindings, parameter: str = r"\theta", notes: str | PathLike[str] = "."
+        self,
+        *points: Bindings,
+        parameter: str = r"\theta",
+        notes: str | PathLike[str] | None = None,
     ) -> None:
         self._points = [(point, bind(point)) for point in points or [{}]]
-        self._parameter, self._notes = name_of(parameter), Path(notes)
+        self._parameter, self._notes = name_of(parameter), None if notes is None else Path(notes)
         self._definitions: dict[str, Definition] = {}
         self._trials: list[Trial] = []
         self._proofreader, self._log = Proofreader(), Log()
@@ -126,7 +130,7 @@ class Formulas:
 
     def exempt(self, label: str, reason: str) -> Report:
         """Record that a display relates no numbers, as when it states a model or a set."""
-        displays.find(label, self._notes)
+        find(label, self._notes)
         if not reason.strip():
             raise ValueError("An exempt display needs a reason.")
         return Report(label, "exempt", "", reason, 0)
@@ -144,7 +148,8 @@ class Formulas:
         label = (
             formula if re.fullmatch(r"[A-Za-z][\w:.-]*[-:][\w:.-]*|[A-Za-z]\w+", formula) else ""
         )
-        latex = displays.find(label, self._notes) if label else bare(formula)
+        found = find(label, self._notes) if label else Found(formula)
+        latex = bare(found.latex)
         trial = Trial(label, latex, claim, self._points, self._definitions, self._parameter)
         try:
             defined = trial.test(latex)
@@ -157,7 +162,7 @@ class Formulas:
         self._trials.append(trial)
         if self._log.wanted and label:
             self._log.write(self.misprints())
-        return report
+        return replace(report, latex=latex, saved_in=found.saved_in)
 
 
 def bare(latex: str) -> str:

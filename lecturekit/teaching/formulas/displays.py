@@ -1,4 +1,4 @@
-"""Find the displayed formulas, and their labels, in notebooks, Markdown and LaTeX files."""
+"""Read the displayed formulas, and their labels, from notebooks, Markdown and LaTeX files."""
 
 import json
 import re
@@ -42,27 +42,3 @@ def markdown_cells(path: Path) -> list[str]:
         return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
     except (ValueError, KeyError, TypeError) as error:
         raise FormulaError(f"{path.name} is not a notebook that can be read: {error}") from None
-
-
-def find(label: str, notes: Path) -> str:
-    """The LaTeX with this label, in one file or among the notebooks of a folder."""
-    paths = [notes]
-    if notes.is_dir():  # While it saves, Jupyter keeps a hidden copy beside the notebook.
-        paths = [
-            path
-            for path in sorted(notes.glob("[!.]*.ipynb"))
-            if label.encode() in path.read_bytes()
-        ]
-    found = [
-        (path, shown.latex) for path in paths for shown in displays(path) if shown.label == label
-    ]
-    if not found:
-        where = "any notebook in the folder" if notes.is_dir() else notes.name
-        raise FormulaError(
-            f"No formula in {where} has the label {label}. Write it as $$ ... $$ ({label}), and "
-            "save the file: a check reads what is saved."
-        )
-    if len(found) > 1:
-        files = ", ".join(path.name for path, _ in found)
-        raise FormulaError(f"The label {label} is used {len(found)} times ({files}). Keep one.")
-    return found[0][1]

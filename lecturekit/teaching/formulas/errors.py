@@ -1,5 +1,6 @@
 """What the checker raises, and the limits past which it refuses a formula."""
 
+from traceback import format_exception
 from typing import NamedTuple
 
 MAX_LENGTH = 4_000  # characters in one formula
@@ -29,7 +30,16 @@ class Place(NamedTuple):
         return f"    {line}\n    {' ' * (self.start - first)}{'^' * width}"
 
 
-class FormulaError(ValueError):
+class Verdict(Exception):
+    """An error in a formula. A notebook shows its message, without the checker's own calls."""
+
+    def _render_traceback_(self) -> list[str]:
+        # A cause is an error in the user's own code, and its traceback leads there.
+        cause = format_exception(self.__cause__) if self.__cause__ else []
+        return f"{''.join(cause)}{type(self).__name__}: {self}".splitlines()
+
+
+class FormulaError(Verdict, ValueError):
     """A formula cannot be found, read or evaluated. The message shows the place."""
 
     def __init__(self, message: str, place: Place | None = None) -> None:
@@ -49,5 +59,5 @@ class Unbound(FormulaError):
         self.name = name
 
 
-class FalseFormula(AssertionError):
+class FalseFormula(Verdict, AssertionError):
     """A formula was read and evaluated, and is false. The message gives each side's value."""

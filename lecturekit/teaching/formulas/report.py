@@ -99,6 +99,8 @@ class Report:
         Rows of text: each side, or each bound name, then its value at each point.
     uses : tuple of str
         The labels of the definitions that the formula relies on.
+    latex, saved_in : str
+        The formula as it was read; and in an editor, the saved file that it was read from, if any.
     """
 
     label: str
@@ -109,6 +111,8 @@ class Report:
     sides: tuple[tuple[str, ...], ...] = ()
     names: tuple[tuple[str, ...], ...] = ()
     uses: tuple[str, ...] = ()
+    latex: str = ""
+    saved_in: str = ""
 
     @property
     def mark(self) -> str:
@@ -137,8 +141,12 @@ class Report:
             for title, rows in (("as read", self.sides), ("bound", self.names))
             if rows
         )
+        mark, read = self.mark, ""
+        if self.saved_in:  # An edit that is not saved was not checked, so show what was.
+            mark += f", as last saved in {escape(self.saved_in)}"
+            read = f"<div>$${escape(self.latex)}$$</div>\n"
         return (
-            f'<details class="lk-check"><summary>{self.mark}</summary>\n'
+            f'{read}<details class="lk-check"><summary>{mark}</summary>\n'
             f"<p>{escape(self.sentence)}</p>\n{tables}</details>"
         )
 

@@ -1,10 +1,12 @@
 """Labels are found where they are printed, and a check shows its work as text."""
 
 import json
+import sys
 
 import pytest
 
-from lecturekit.teaching import FalseFormula, FormulaError, Formulas, Routes
+from lecturekit.teaching import FalseFormula, FormulaError, Formulas, Routes, show_formula
+from lecturekit.teaching.formulas import labels
 from lecturekit.teaching.formulas.misprints import SWITCH, read_logs
 
 POINTS = {"a": 2.5, "b": 0.4, r"\hat a": 2.7}, {"a": 3.1, "b": 1.7, r"\hat a": 3.3}
@@ -19,6 +21,8 @@ def save(path, *texts):
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv(SWITCH, raising=False)
+    monkeypatch.delenv("JPY_SESSION_NAME", raising=False)
+    monkeypatch.setattr(labels, "_SHOWN", {})
     save(
         tmp_path / "one.ipynb", "So $a$ gives\n\n$$\n(a + b)^2 = a^2 + 2ab + b^2.\n$$ (eq-square)\n"
     )
@@ -42,6 +46,54 @@ def test_a_duplicate_label_names_both_notebooks(folder):
     save(folder / "two.ipynb", "$$a > b$$ (eq-square)")
     with pytest.raises(FormulaError, match="one.ipynb, two.ipynb"):
         Formulas(*POINTS).check("eq-square")
+
+
+def test_a_copy_of_the_notebook_does_no_harm(folder):
+    (folder / "one (1).ipynb").write_bytes((folder / "one.ipynb").read_bytes())
+    assert Formulas(*POINTS).check("eq-square").saved_in == ""
+
+
+@pytest.mark.parametrize("editor", ["Jupyter", "VS Code"])
+def test_a_check_prefers_its_own_notebook_and_shows_what_it_read(folder, monkeypatch, editor):
+    def open_in_editor(name):
+        if editor == "Jupyter":
+            monkeypatch.setenv("JPY_SESSION_NAME", f"course/{name}")
+        else:
+            main = sys.modules["__main__"]
+            monkeypatch.setattr(main, "__vsc_ipynb_file__", str(folder / name), raising=False)
+
+    save(folder / "copy.ipynb", "$$a < b$$ (eq-square)")
+    open_in_editor("one.ipynb")
+    html = Formulas(*POINTS).check("eq-square")._repr_mimebundle_()["text/html"]
+    assert "✓ checked, as last saved in one.ipynb" in html
+    assert "$$(a + b)^2 = a^2 + 2ab + b^2.$$" in html.partition("<details")[0]
+    open_in_editor("copy.ipynb")
+    with pytest.raises(FalseFormula):
+        Formulas(*POINTS).check("eq-square")
+
+
+def test_a_shown_formula_is_checked_as_last_shown_unless_notes_are_named(capsys):
+    show_formula("eq-square", "\n a < b \n")
+    assert capsys.readouterr().out == "a < b\n"
+    with pytest.raises(FalseFormula, match=r"\(eq-square\) is false"):
+        Formulas(*POINTS).check("eq-square")
+    assert Formulas(*POINTS, notes=".").check("eq-square").kind == "identity"
+    show_formula("eq-square", "$$a > b$$")
+    assert Formulas(*POINTS).check("eq-square").kind == "inequality"
+
+
+def test_a_notebook_shows_no_traceback_but_that_of_the_users_own_code():
+    def broken(x):
+        return {}[x]
+
+    shown = {}
+    for latex in ("a < b", "a +", "f(a) = b"):
+        with pytest.raises((FalseFormula, FormulaError)) as raised:
+            Formulas(POINTS[0] | {"f": broken}).check(latex)
+        shown[latex] = "\n".join(raised.value._render_traceback_())
+    assert shown["a < b"].startswith("FalseFormula: The formula is false")
+    assert "Traceback" not in shown["a < b"] + shown["a +"]
+    assert "return {}[x]" in shown["f(a) = b"]
 
 
 def test_quoted_displays_and_hidden_or_broken_notebooks_are_passed_over(folder):
