@@ -20,8 +20,6 @@ logger = logging.getLogger(__name__)
 END = re.compile(r"<!--\s*end\s+(\w+)[\w ]*-->")
 CAPTION = re.compile(r"Figure|Try it")
 NUMBERED = re.compile(r"\w+ \d+(\.\d+)*")
-# How the titles begin of the folds that for_jupyter.py puts around the rest of a dropdown.
-MORE = "More of the "
 
 
 def title_of(node: nodes.Node) -> str:
@@ -49,7 +47,6 @@ class Boxes(SphinxTransform):
     default_priority = 500
 
     def apply(self, **kwargs: Any) -> None:
-        self.undo_jupyter_markup()
         for paragraph in list(self.document.findall(nodes.paragraph)):
             self.join_caption(paragraph)
         for comment in list(self.document.findall(nodes.raw)):
@@ -68,13 +65,6 @@ class Boxes(SphinxTransform):
         for link in self.document.findall(nodes.reference):
             if link.get("id_link") and not link.children and link["refuri"][1:] in texts:
                 link += nodes.Text(texts[link["refuri"][1:]])
-
-    def undo_jupyter_markup(self) -> None:
-        for node in list(self.document.findall(nodes.Element)):
-            if title_of(node).startswith(MORE):
-                node.parent.replace(node, node.children[1:])
-            elif isinstance(node, nodes.note) and "margin" in node["classes"]:
-                node.replace_self(nodes.sidebar("", nodes.title(), *node.children))
 
     def extend_box(self, comment: nodes.raw, kind: str) -> None:
         """Draw everything up to <!-- end kind --> into that box, which so spans several cells."""

@@ -3,19 +3,15 @@
     python book/_ext/refresh_outputs.py [NOTEBOOK ...]
 
 With no argument it runs every notebook of the book. The same code gives the same file, byte for
-byte. A notebook that fails is left as it was. It also makes each notebook read well in JupyterLab:
-see for_jupyter.py.
+byte, and cell ids stay as they are. A notebook that fails is left as it was.
 """
 
 import os
 import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-import for_jupyter
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
@@ -25,47 +21,25 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
-NOT_KEPT = ("image/", "application/vnd.jupyter.widget")
-# The second choice steps over code that merely quotes the role.
-EVAL = re.compile(r"\{eval\}`([^`]+)`|(`+).*?\2", re.S)
-EDITOR_STATE = ("execution", "scrolled", "editable", "slideshow", "trusted")
+# Pictures, widgets and the listings of show_source would swell every diff.
+NOT_KEPT = ("image/", "application/vnd.jupyter.widget", "text/markdown")
+EDITOR_STATE = (
+    *("collapsed", "editable", "execution", "jupyter"),
+    *("scrolled", "slideshow", "trusted", "user_expressions"),
+)
 
 
 def notebooks() -> list[Path]:
     return sorted(p for p in BOOK.rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts)
 
 
-class Client(NotebookClient):
-    """Also saves the value of each {eval}, where jupyterlab-myst looks for it."""
-
-    async def async_execute_cell(
-        self, cell: nbformat.NotebookNode, *args: Any, **kwargs: Any
-    ) -> nbformat.NotebookNode:
-        cell.metadata.pop("user_expressions", None)
-        expressions = [text for text, _ in EVAL.findall(cell.source) if text]
-        if expressions and cell.cell_type == "markdown":
-            assert self.kc is not None
-            asked = {text: text for text in expressions}
-            request = self.kc.execute("", silent=True, user_expressions=asked)
-            reply = await self.async_wait_for_reply(request)
-            assert reply is not None
-            values = reply["content"]["user_expressions"]
-            for text, value in values.items():
-                if value["status"] != "ok":
-                    raise CellExecutionError(f"{{eval}}`{text}`: {value['evalue']}", "", "")
-            saved = [{"expression": text, "result": values[text]} for text in expressions]
-            cell.metadata["user_expressions"] = saved
-        return await super().async_execute_cell(cell, *args, **kwargs)
-
-
-def refresh(path: Path, places: dict[str, for_jupyter.Place]) -> str:
+def refresh(path: Path) -> str:
     """Rewrite one notebook, and return what went wrong, if anything."""
     notebook = nbformat.read(path, as_version=4)
     notebook.nbformat_minor = 5
     notebook.metadata.update(METADATA)
     notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
-    for_jupyter.adapt(notebook, path, places)
-    client = Client(notebook, timeout=600, resources={"metadata": {"path": path.parent}})
+    client = NotebookClient(notebook, timeout=600, resources={"metadata": {"path": path.parent}})
     try:
         client.execute()
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
@@ -73,7 +47,7 @@ def refresh(path: Path, places: dict[str, for_jupyter.Place]) -> str:
     notebook.metadata.pop("widgets", None)
     notebook.metadata.update(METADATA)
     for number, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{number}"
+        cell.setdefault("id", f"cell-{number}")  # a notebook from before format 4.5 has none
         for key in EDITOR_STATE:
             cell.metadata.pop(key, None)
         if cell.cell_type == "code":
@@ -105,9 +79,8 @@ def main(arguments: list[str]) -> int:
         return 1
     os.environ.pop("LECTUREKIT_MODE", None)
     failed = False
-    job = partial(refresh, places=for_jupyter.labels(notebooks()))
     with ProcessPoolExecutor(2) as pool:
-        for path, problem in zip(paths, pool.map(job, paths), strict=True):
+        for path, problem in zip(paths, pool.map(refresh, paths), strict=True):
             print(f"{path}: {'FAILED' if problem else 'refreshed'}\n{problem}".strip(), flush=True)
             failed |= bool(problem)
     return int(failed)

@@ -1,10 +1,9 @@
 """The book's extension, on a small book of its own."""
 
-import for_jupyter
 import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell
-from small_book import build, notebook
+from small_book import build
 
 MARK = {
     "text/html": '<details class="lk-check"><summary>✓</summary><table></table></details>',
@@ -41,9 +40,7 @@ CELLS = [
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("book")
-    adapted = notebook(CELLS)
-    for_jupyter.adapt(adapted, folder / "book/page.ipynb", {})
-    run = build(folder, adapted.cells, front=f"{LINKS}\n\n{SPELT_OUT}")
+    run = build(folder, CELLS, front=f"{LINKS}\n\n{SPELT_OUT}")
     assert run.returncode == 0, run.stderr
     return folder / "_build/html"
 
@@ -71,14 +68,13 @@ def test_links_carry_their_own_words_or_the_numbers_of_the_notes(site, name):
     ]
 
 
-def test_markup_added_for_jupyter_leaves_no_trace(site):
+def test_a_solution_holds_its_later_text_and_a_margin_note_stays_outside(site):
     page = article(site)
     assert "More, 43." in page.select_one("details.lk-solution").text
-    assert "More of" not in page.text
     assert page.select_one("aside.margin.sidebar").text.strip() == "Aside."
 
 
-def test_a_link_may_name_its_notebook_as_jupyter_needs(site):
+def test_a_link_may_name_its_notebook(site):
     links = article(site, "front").find_all("p")[1].find_all("a")
     assert [(link.text, link["href"]) for link in links] == [
         ("genes", "book/page.html#ex-09"),

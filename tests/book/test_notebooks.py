@@ -20,6 +20,8 @@ def faults(notebook):
         yield "widget state"
     if MACHINE.search(nbformat.writes(notebook)):
         yield "a path or address from a machine"
+    if any(key in cell.metadata for cell in notebook.cells for key in refresh_outputs.EDITOR_STATE):
+        yield "an editor's state"
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     # nbval passes a cell with no count, whatever it prints.
     if [cell.execution_count for cell in code] != list(range(1, len(code) + 1)):
@@ -44,6 +46,7 @@ def test_every_notebook_holds_text_from_one_clean_run():
     "cell",
     [
         new_code_cell("1"),
+        new_markdown_cell("Folded.", metadata={"jupyter": {"source_hidden": True}}),
         new_code_cell("1  # NBVAL_SKIP", execution_count=1),
         *(
             new_code_cell("1", execution_count=1, outputs=[output])
@@ -78,8 +81,9 @@ def test_refreshing_gives_the_same_clean_file_each_time(tmp_path):
         "print(1, flush=True)\nprint(2)",
         "display({'application/vnd.lecturekit.check+json': {'a': 1}}, metadata={'b': 2}, raw=True)",
     ]
-    one, other = (write(tmp_path / name, *sources) for name in ("a.ipynb", "b.ipynb"))
-    assert refresh_outputs.refresh(one, {}) == refresh_outputs.refresh(other, {}) == ""
+    one, other = write(tmp_path / "a.ipynb", *sources), tmp_path / "b.ipynb"
+    other.write_bytes(one.read_bytes())
+    assert refresh_outputs.refresh(one) == refresh_outputs.refresh(other) == ""
     assert one.read_bytes() == other.read_bytes()
     notebook = nbformat.read(one, 4)
     assert not list(faults(notebook))
@@ -97,18 +101,14 @@ def test_refreshing_gives_the_same_clean_file_each_time(tmp_path):
 def test_a_notebook_that_fails_or_warns_is_left_as_it_was(tmp_path, source, message):
     path = write(tmp_path / "a.ipynb", source)
     before = path.read_bytes()
-    assert message in refresh_outputs.refresh(path, {})
+    assert message in refresh_outputs.refresh(path)
     assert path.read_bytes() == before
 
 
-def test_a_number_in_a_sentence_is_saved_as_it_stood_at_that_point(tmp_path):
-    path, sentence = tmp_path / "a.ipynb", "It is {eval}`x / 2`, from `` {eval}`name` ``."
-    cells = [new_code_cell("x = 3"), new_markdown_cell(sentence), new_code_cell("x = 5")]
+def test_refreshing_keeps_the_ids_of_cells_and_drops_what_an_editor_added(tmp_path):
+    path, folded = tmp_path / "a.ipynb", {"jupyter": {"source_hidden": True}, "tags": ["check"]}
+    cells = [new_markdown_cell("New.", id="f3a9"), new_code_cell("1", id="cell-0", metadata=folded)]
     nbformat.write(new_notebook(cells=cells), path)
-    assert refresh_outputs.refresh(path, {}) == ""
-    notebook = nbformat.read(path, 4)
-    (saved,) = notebook.cells[1].metadata.user_expressions
-    assert (saved.expression, saved.result.data) == ("x / 2", {"text/plain": "1.5"})
-    assert not list(faults(notebook))
-    nbformat.write(new_notebook(cells=cells[1:]), path)
-    assert "name 'x' is not defined" in refresh_outputs.refresh(path, {})
+    assert refresh_outputs.refresh(path) == ""
+    found = [(cell.id, cell.metadata) for cell in nbformat.read(path, 4).cells]
+    assert found == [("f3a9", {}), ("cell-0", {"tags": ["check"]})]
