@@ -6,25 +6,44 @@ BIN := .venv/bin
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: book pdf lab test test-slow lint outputs homework accuracy bench
+.PHONY: book update pdf lab edit publish-notebooks test test-slow test-rounding lint outputs homework accuracy bench
 
-# From scratch, because Sphinx does not rerun a page when only the package has changed.
+# From scratch, so that the site holds nothing from an earlier build.
 book: .venv/book-installed
 	rm -rf _build
+	$(BIN)/jupyter-book build . -W --keep-going
+
+# Runs only the pages that have changed; all of them, if the package has.
+update: .venv/book-installed
 	$(BIN)/jupyter-book build . -W --keep-going
 
 pdf: book .venv/pdf-installed
 	$(BIN)/python book/_ext/make_pdf.py
 
+# The students' edition, in notebooks/, where a file that you have changed is never replaced.
+# The MyST extension is turned off, since it typesets no mathematics inside a fold.
 # Containers often run as root. The server listens on this machine alone, behind a token.
-lab: .venv/lab-installed
+lab: .venv/book-installed .venv/lab-installed
+	$(BIN)/lecturekit book .
+	JUPYTER_CONFIG_PATH=book/_ext/plain_lab $(BIN)/jupyter-lab --allow-root notebooks
+
+# The sources, for authors.
+edit: .venv/lab-installed
 	$(BIN)/jupyter-lab --allow-root book
+
+publish-notebooks: book
+	$(BIN)/python book/_ext/publish_notebooks.py _build/html/notebooks
 
 test: .venv/test-installed
 	$(BIN)/pytest -n 2
 
 test-slow: book .venv/test-installed
 	$(BIN)/pytest -n 2 -m slow
+
+# The package's numerical tests again, as another processor would round them.
+test-rounding: .venv/test-installed
+	$(BIN)/python .ci/other_processor.py $(BIN)/pytest -n 2 lecturekit tests \
+		--ignore tests/book --ignore tests/teaching/homework
 
 lint: .venv/test-installed
 	$(BIN)/ruff check
@@ -53,5 +72,6 @@ $(BIN)/pip:
 
 # The stem is an extra of pyproject.toml.
 .venv/%-installed: requirements.txt pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -r requirements.txt -e ".[$*]"
+	@echo "Installing into .venv, which can take a few minutes."
+	$(BIN)/pip install --quiet --prefer-binary -r requirements.txt -e ".[$*]"
 	touch $@

@@ -3,7 +3,7 @@ author: The Methods of Estimation authors
 copyright: "2026"
 only_build_toc_files: true
 # Hidden folders escape only_build_toc_files, and .venv is full of pages.
-exclude_patterns: [".*", venv, node_modules]
+exclude_patterns: [".*", venv, node_modules, notebooks]
 
 execute:
   # Inline execution lets {eval} put a computed number into a sentence.
@@ -18,15 +18,21 @@ parse:
 
 repository:
   # Such as https://github.com/OWNER/NAME. If it is empty, the git remote `origin` is used when that
-  # is on GitHub. With neither, the pages have no launch button.
+  # is on github.com or gitlab.com. With neither, the pages have no launch buttons.
   url: ""
   branch: HEAD
 
 launch_buttons:
   binderhub_url: https://mybinder.org
+  colab_url: https://colab.research.google.com
+  # Such as https://hub.example.edu. The hub needs nbgitpuller.
+  jupyterhub_url: ""
   notebook_interface: jupyterlab
 
 html:
+  # Where the site is published. The notebooks link to it, and install the package from it. If it is
+  # empty, the variable LECTUREKIT_SITE is used, which the workflow sets.
+  baseurl: ""
   extra_footer: The text is licensed under CC BY 4.0, and the code under the MIT licence.
 
 # `make pdf` prints the HTML, and this extension would stop Sphinx reading pages in parallel.

@@ -4,6 +4,7 @@ parts:
   - caption: Before you start
     chapters:
       - file: book/reference/refresher
+      - file: book/reference/notebooks
   - caption: 2.1 The plug-in principle
     chapters:
       - file: book/plug-in/empirical

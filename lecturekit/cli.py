@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from lecturekit.book_sources import copy_sources
+from lecturekit import book_sources
+from lecturekit.book_sources import EDITION, copy_edition, copy_sources
 
-BOOK_NEEDS = ("jupyter_book", "ipywidgets", "lark", "matplotlib", "pandas")
+BOOK_NEEDS = ("jupyter_book", "ipywidgets", "lark", "markdownify", "matplotlib", "pandas")
 HOMEWORK_NEEDS = ("nbgrader", "latex2mathml", "nh3", "mdit_py_plugins", "lark", "matplotlib")
 # This environment's jupyter-book, which need not be on the PATH.
 JUPYTER_BOOK = (sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()")
@@ -20,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         prog="lecturekit", description="Tools for the textbook Methods of Estimation."
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    about = "copy the book's sources to DIR and build them; files that you edited there are kept"
+    about = "build the book in DIR, with notebooks to run in DIR/notebooks; your edits are kept"
     book = commands.add_parser("book", help=about, description=about)
     book.add_argument("folder", metavar="DIR", type=Path)
     add_homework(commands.add_parser("homework", help="release a homework set, or grade it"))
@@ -45,6 +46,8 @@ def add_homework(parser: argparse.ArgumentParser) -> None:
         add("source", metavar="SOURCE", type=Path, help="the notebook with the solutions")
         add("--seed", metavar="N", type=seed, required=True, help="the same to release and grade")
         add("--out", metavar="DIR", type=Path, required=True, help="the folder to write to")
+    about = "the book's address; a first cell then installs the package from there, as Colab needs"
+    release.add_argument("--site", metavar="URL", type=address, default="", help=about)
     add = grade.add_argument
     add("folder", metavar="FOLDER", type=Path, help="the submissions, in subfolders or not")
     add("--timeout", type=seconds, default=30, help="the seconds allowed a cell (default: 30)")
@@ -55,6 +58,12 @@ def seed(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, 0 or more")
     return int(text)
+
+
+def address(text: str) -> str:
+    if text and not text.startswith(("http://", "https://")):
+        raise argparse.ArgumentTypeError(f"{text!r} does not start with https://")
+    return text
 
 
 def seconds(text: str) -> float:
@@ -75,7 +84,7 @@ def run_homework(options: argparse.Namespace) -> None:
         if source.seed is None:
             print(f"{source.path} has no line `SEED = 0`, so --seed changes nothing.")
         if options.action == "release":
-            for path in release(source, options.out):
+            for path in release(source, options.out, options.site):
                 print(f"Wrote {path}")
         else:
             sandbox = not options.no_sandbox
@@ -97,13 +106,19 @@ def require(extra: str, modules: Sequence[str]) -> None:
 def make_book(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         sys.exit(f"lecturekit: {folder} is a file. Name a folder, new or existing.")
+    if not (book_sources.SOURCES / "_toc.yml").is_file():
+        sys.exit(
+            "lecturekit: this copy of the package is from the book's site, and has no sources to "
+            'build. Install it from the repository: pip install "lecturekit[book] @ git+URL"'
+        )
     require("book", BOOK_NEEDS)
     kept = copy_sources(folder)
-    build = subprocess.run(
-        [*JUPYTER_BOOK, "build", folder.resolve(), "--all", "-W", "--keep-going"]
-    )
+    build = subprocess.run([*JUPYTER_BOOK, "build", folder.resolve(), "-W", "--keep-going"])
+    if not build.returncode:
+        kept += copy_edition(folder)
     for path in kept:
         print(f"Kept your version of {path}; delete it to get the book's own.")
     if build.returncode:
         sys.exit("lecturekit: the build failed; the messages above say where.")
     print(f"The book is at {(folder / '_build/html/index.html').resolve().as_uri()}")
+    print(f"Its notebooks, to run and to change, are in {folder / EDITION}")

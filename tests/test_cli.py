@@ -1,4 +1,6 @@
+import errno
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +28,35 @@ def test_a_new_edition_replaces_only_files_that_the_reader_left_alone(sources, t
         assert book_sources.copy_sources(copy) == [copy / "book/a.md"]
     found = {path.name: path.read_text() for path in (copy / "book").iterdir()}
     assert found == {"a.md": "my notes", "b.md": "second edition"}
+
+
+def test_a_copy_cut_short_by_a_full_disk_is_not_taken_for_an_edit(sources, tmp_path, monkeypatch):
+    def fill_up(path, content):
+        path.write_text("fir")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    copy = tmp_path / "copy"
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="No space left"):
+        patch.setattr(Path, "write_bytes", fill_up)
+        cli.main(["book", str(copy)])
+    assert list(copy.iterdir()) == []
+    assert book_sources.copy_sources(copy) == []
+    assert (copy / "_toc.yml").read_text() == "first edition"
+
+
+def test_a_rebuild_in_a_clone_replaces_no_notebook_that_was_worked_in(sources, monkeypatch, capsys):
+    monkeypatch.setattr(cli, "JUPYTER_BOOK", [sys.executable, "-c", ""])
+    (built := sources / "_build/html/notebooks/em").mkdir(parents=True)
+    for edition in ("first", "second"):
+        for name in ("a.ipynb", "b.ipynb"):
+            (built / name).write_text(edition)
+        cli.main(["book", str(sources)])
+        if edition == "first":
+            (sources / "notebooks/em/a.ipynb").write_text("my work")
+    found = {path.name: path.read_text() for path in sources.glob("notebooks/em/*")}
+    assert found == {"a.ipynb": "my work", "b.ipynb": "second"}
+    assert "Kept your version" in capsys.readouterr().out
+    assert not (sources / book_sources.RECORD).exists()
 
 
 @pytest.mark.parametrize("record", ["", "7", "{}"])

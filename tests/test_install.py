@@ -1,11 +1,9 @@
 """The package as its users get it: in a new environment, away from the checkout."""
 
-import os
 import re
 import subprocess
 import sys
 import tomllib
-import venv
 import zipfile
 from pathlib import Path
 
@@ -15,6 +13,7 @@ import refresh_outputs
 import small_book
 from packaging.requirements import Requirement
 from sphinx_external_toc.parsing import parse_toc_yaml
+from student import install, printed, run_alone
 
 ROOT = Path(__file__).parent.parent
 
@@ -25,14 +24,6 @@ def run(*command, cwd):
     return done.stdout
 
 
-def install(requirement, folder):
-    """The folder of programs of a new environment that holds the requirement."""
-    venv.create(folder / "env", with_pip=True)
-    programs = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
-    run(programs / "pip", "install", "--no-compile", requirement, cwd=folder)
-    return programs
-
-
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
@@ -40,27 +31,28 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-def binder_pins():
+def requirements():
     lines = (ROOT / "requirements.txt").read_text().splitlines()
-    return dict(line.split("==") for line in lines if "==" in line)
+    return [Requirement(line) for line in lines if line[0] not in "#-"]
 
 
 def test_each_pin_in_requirements_is_a_version_that_the_package_allows():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     declared = sum(project["optional-dependencies"].values(), project["dependencies"])
     allowed = {need.name: need.specifier for need in map(Requirement, declared)}
-    assert [name for name, pin in binder_pins().items() if pin not in allowed[name]] == []
+    pins = [(need.name, bound.version) for need in requirements() for bound in need.specifier]
+    assert [name for name, pin in pins if pin not in allowed[name]] == []
 
 
 def test_binder_installs_all_that_the_notebooks_import_and_no_build_tool():
-    imported = set()
+    imported, pinned = set(), {need.name for need in requirements()}
     for path in refresh_outputs.notebooks():
         for cell in nbformat.read(path, 4).cells:
             if cell.cell_type == "code":
                 imported |= set(re.findall(r"^ *(?:import|from) (\w+)", cell.source, re.M))
     # IPython comes with ipywidgets.
-    assert imported - {*sys.stdlib_module_names, "lecturekit", "IPython"} <= set(binder_pins())
-    assert not {"jupyter-book", "sphinx", "nbval", "nbgrader", "pytest"} & set(binder_pins())
+    assert imported - {*sys.stdlib_module_names, "lecturekit", "IPython"} <= pinned
+    assert not {"jupyter-book", "sphinx", "nbval", "nbgrader", "pytest"} & pinned
     assert re.findall(r"^-.*", (ROOT / "requirements.txt").read_text(), re.M) == ["-e .[teaching]"]
 
 
@@ -74,7 +66,7 @@ def test_the_wheel_holds_the_book_and_no_tests_or_built_files(wheel):
 
 @pytest.mark.slow
 def test_from_a_git_url_the_estimators_work_and_the_command_asks_for_its_extra(tmp_path):
-    programs = install(f"git+{ROOT.as_uri()}", tmp_path)
+    programs = install(tmp_path / "env", f"git+{ROOT.as_uri()}").parent
     code = (
         "import lecturekit as lk; from lecturekit import datasets;"
         "print(lk.models.hardy_weinberg(datasets.load('mn_blood')['count'])['theta'])"
@@ -89,7 +81,7 @@ def test_from_a_git_url_the_estimators_work_and_the_command_asks_for_its_extra(t
 
 @pytest.mark.slow
 def test_from_a_wheel_the_command_copies_every_page_and_builds_the_readers_own(wheel, tmp_path):
-    programs = install(f"{wheel}[book]", tmp_path)
+    programs = install(tmp_path / "env", f"{wheel}[book]").parent
     copy = tmp_path / "my copy"
     copy.mkdir()
     # Contents of the reader's own keep the build short.
@@ -99,3 +91,7 @@ def test_from_a_wheel_the_command_copies_every_page_and_builds_the_readers_own(w
     assert all(list(copy.glob(f"{page}.*")) for page in parse_toc_yaml(ROOT / "_toc.yml"))
     page = (copy / "_build/html/mine.html").read_text(encoding="utf-8")
     assert "✓ checked" in page and 'type="range"' in page
+    (empty := tmp_path / "empty").mkdir()
+    edition = nbformat.read(copy / "notebooks/mine.ipynb", 4)
+    assert "✓ checked" in "".join(printed(run_alone(edition, empty, programs / "python")))
+    assert list(copy.glob("notebooks/*.whl"))

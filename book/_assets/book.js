@@ -35,3 +35,27 @@ addEventListener("DOMContentLoaded", () => {
 
 // The excerpts under search results are fetched, which a browser refuses to do from a disk.
 if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
+
+// From a disk, a link to a notebook shows raw JSON. So each notebook is also a script, which calls
+// saveNotebook. That can tell the notebook where its site is, if the build did not know.
+const siteRoot = new URL("..", document.currentScript.src).href;
+
+addEventListener("click", (event) => {
+  const link = event.target.closest("a.btn-download-notebook-button");
+  if (!link) return;
+  event.preventDefault();
+  const script = document.createElement("script");
+  script.src = `${siteRoot}_downloads/${link.href.slice(siteRoot.length)}.js`;
+  script.onerror = () => location.assign(link.href);
+  document.head.append(script);
+});
+
+function saveNotebook(name, text) {
+  const notebook = JSON.parse(text);
+  const site = `SITE = ${JSON.stringify(siteRoot.slice(0, -1))}`;
+  const [first] = notebook.cells;
+  first.source = first.source.map((line) => line.replace(/^SITE = ""/, () => site));
+  const file = new Blob([JSON.stringify(notebook, null, 1)], { type: "application/x-ipynb+json" });
+  const link = { href: URL.createObjectURL(file), download: name };
+  Object.assign(document.createElement("a"), link).click();
+}

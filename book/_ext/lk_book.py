@@ -2,8 +2,10 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Any
 
+from edition_files import package_files
 from sphinx.application import Sphinx
 
 
@@ -17,6 +19,20 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], t
         context["body"] = re.sub(settings, "", context["body"], flags=re.S)
 
 
+def depend_on_the_code(app: Sphinx, tree: Any) -> None:
+    """Sphinx by itself would not run a page again when only the package has changed."""
+    for path in [*package_files(), *Path(__file__).parent.glob("*.py")]:
+        app.env.note_dependency(str(path))
+
+
+def rewrite_links(app: Sphinx, env: Any) -> set[str]:
+    """Any page may cite a number or a title that has changed, so then all are written again."""
+    titles = {page: title.astext() for page, title in env.titles.items()}
+    cited = env.toc_fignumbers, dict(env.domaindata["std"]["labels"]), titles
+    changed, env.lk_cited = cited != getattr(env, "lk_cited", None), cited
+    return env.found_docs if changed else set()
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     # The notebooks' kernels inherit this, and draw every frame of a slider instead of a widget.
     os.environ["LECTUREKIT_MODE"] = "static"
@@ -25,6 +41,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
     # This one acts only after all pages are read, but does not declare itself safe.
     app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
     app.connect("html-page-context", drop_thebe, priority=900)
-    for part in ("lk_boxes", "lk_launch", "lk_outputs", "lk_reference"):
+    app.connect("doctree-read", depend_on_the_code)
+    app.connect("env-get-updated", rewrite_links, priority=900)
+    for part in ("lk_boxes", "lk_edition", "lk_launch", "lk_outputs", "lk_reference"):
         app.setup_extension(part)
     return {"parallel_read_safe": True}

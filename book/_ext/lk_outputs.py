@@ -28,6 +28,9 @@ class Outputs(SphinxPostTransform):
 
     def run(self, **kwargs: Any) -> None:
         for cell in list(self.document.findall(nodes.container)):
+            if cell.get("nb_element") == "cell_code":
+                # By this the students' edition finds a cell's place in the page.
+                cell["classes"].append(f"lk-cell-{cell['cell_index']}")
             if "tag_check" in cell["classes"]:
                 self.fold_check(cell)
         for raw in list(self.document.findall(nodes.raw)):
@@ -45,14 +48,16 @@ class Outputs(SphinxPostTransform):
             logger.warning("a cell tagged 'check' must show a formula check", location=cell)
             return
         inside = [html(m.partition("</summary>")[2].rpartition("</details>")[0]) for m in marks]
+        place = cell["classes"][-1]
         earlier = cell.previous_sibling()
         if isinstance(earlier, nodes.container) and "lk-checked" in earlier["classes"]:
             earlier[-1:-1] = [*inside, code.deepcopy()]
+            earlier["classes"].append(place)
             cell.parent.remove(cell)
             return
         opening = html("".join(marks[0].partition("</summary>")[:2]))
         parts = [opening, *inside, code.deepcopy(), html("</details>")]
-        cell.parent.replace(cell, nodes.container("", *parts, classes=["lk-checked"]))
+        cell.parent.replace(cell, nodes.container("", *parts, classes=["lk-checked", place]))
 
     def save_picture(self, match: re.Match[str]) -> str:
         """A page stays light when its frames are files that load as the reader reaches them."""

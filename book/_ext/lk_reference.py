@@ -25,7 +25,6 @@ class PublicApi(SphinxDirective):
     required_arguments = 1
 
     def run(self) -> list[nodes.Node]:
-        self.env.note_reread()
         module = importlib.import_module(self.arguments[0])
         members = {name: getattr(module, name) for name in module.__all__}
         kinds = {name: kind_of(x) for name, x in members.items() if not inspect.ismodule(x)}
@@ -41,7 +40,6 @@ class DataCredits(SphinxDirective):
     """A section for each data set, with its columns, credit, source and licence."""
 
     def run(self) -> list[nodes.Node]:
-        self.env.note_reread()
         # MyST adds sections to the page at once, but would hand back any text before the first,
         # its label included, to be placed after the last.
         lines = ["## The tables"]

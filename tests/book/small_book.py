@@ -30,12 +30,13 @@ def notebook(cells):
     return new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
-def build(folder, cells, *, front="", repository=""):
+def build(folder, cells, *, front="", repository="", site=""):
     """Run plain `jupyter-book build .` on a front page, book/page.ipynb and four fillers."""
     for part in ("book/_ext", "book/_assets"):
         shutil.copytree(ROOT / part, folder / part)
     config = (ROOT / "_config.yml").read_text(encoding="utf-8")
     config = re.sub(r"(?m)^  url: .*", f'  url: "{repository}"', config, count=1)
+    config = re.sub(r"(?m)^  baseurl: .*", f'  baseurl: "{site}"', config, count=1)
     (folder / "_config.yml").write_text(config, encoding="utf-8")
     # Sphinx reads in parallel, as it does the real book, only from six pages up.
     fillers = [f"filler{i}" for i in range(4)]
@@ -45,5 +46,9 @@ def build(folder, cells, *, front="", repository=""):
     (folder / "_toc.yml").write_text(f"format: jb-book\nroot: front\nchapters:\n{chapters}")
     (folder / "front.md").write_text(f"# Front\n\n{front}")
     nbformat.write(notebook(cells), folder / "book/page.ipynb")
+    return rebuild(folder)
+
+
+def rebuild(folder):
     command = [*JUPYTER_BOOK, "build", ".", "-W", "--keep-going"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)

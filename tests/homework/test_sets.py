@@ -114,6 +114,38 @@ def test_a_blank_earns_nothing(name, seed):
     )
 
 
+@each_set
+def test_a_formula_typed_over_its_placeholder_earns_its_marks(name):
+    notebook, (_, right) = copy.deepcopy(source(name).marking), run(source(name).solved)
+    typed = set()
+    for cell in code_cells(notebook):
+        assert not re.search("#.*HERE", cell.source), "an answer would land in a comment"
+        if "YOUR FORMULA HERE" in cell.source:
+            formula = " ".join(right[cell.source.partition(" = ")[0]].split())
+            cell.source = cell.source.replace("YOUR FORMULA HERE", formula)
+            typed.add(grade_id(cell).removesuffix("-answer"))
+    asked = {p for p, cell in source(name).problems.items() if "hw.formula(" in cell.source}
+    assert typed == asked and not typed & set(run(notebook)[0])
+
+
+@each_set
+@pytest.mark.parametrize("unfinished", ["", "lambda *a, **k: None", "lambda *a, **k: unknown"])
+def test_an_unfinished_answer_stops_no_given_cell(name, unfinished, monkeypatch):
+    monkeypatch.delenv("NBGRADER_EXECUTION")
+    monkeypatch.setattr("lecturekit.teaching.figure", lambda draw, **options: None)
+    names, ran = {"display": lambda *shown: None}, 0
+    for cell in code_cells(source(name).released):
+        if not is_solution(cell):
+            exec(cell.source, names)
+            ran += 1
+            continue
+        assert "raises-exception" in cell.metadata.tags
+        # With no text, the cell is one with a syntax error, and defines nothing.
+        for defined in re.findall(r"^(?:def )?(\w+)[( ]", cell.source, re.M) if unfinished else []:
+            names[defined] = eval(unfinished)
+    assert ran > len(automatic(name))
+
+
 @each_answer("wrong")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_wrong_answer_is_rejected(name, seed, problem, answer):

@@ -3,8 +3,9 @@
 import copy
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
@@ -13,14 +14,15 @@ from numpy.typing import ArrayLike
 
 # These hold no estimator.
 HARMLESS = ("lecturekit.datasets.", "lecturekit.teaching.")
+BLANK_FORMULA = "YOUR FORMULA HERE"
 
 
 @contextmanager
 def check() -> Iterator[None]:
-    """A visible check. It prints its verdict, so that a blank notebook runs to its end.
+    """A visible check. It prints its verdict, so that an unfinished notebook runs to its end.
 
-    A failed assertion becomes a message, and any other error keeps its traceback. While a
-    submission is graded, every failure raises.
+    A failed assertion becomes a message, and so does any other error, with the lines that led to
+    it. While a submission is graded, every failure raises.
 
     Examples
     --------
@@ -30,11 +32,10 @@ def check() -> Iterator[None]:
     """
     try:
         yield
-    except (AssertionError, NotImplementedError) as error:
-        if os.environ.get("NBGRADER_EXECUTION"):
+    except Exception as error:
+        if _grading():
             raise
-        blank = isinstance(error, NotImplementedError)
-        print("Not answered yet." if blank else f"✗ {str(error) or 'An assertion failed.'}")
+        print("Not answered yet." if isinstance(error, NotImplementedError) else _failure(error))
     else:
         print("✓ This check passes. Grading tries other cases too.")
 
@@ -42,15 +43,36 @@ def check() -> Iterator[None]:
 @contextmanager
 def preview() -> Iterator[None]:
     """Code that uses an answer and earns no marks, such as a plot. It waits for the answer."""
-    with suppress(NotImplementedError):
+    try:
         yield
-        return
-    print("This will appear once you have answered the parts above.")
+    except NotImplementedError:
+        print("This will appear once you have answered the parts above.")
+    except Exception as error:
+        if _grading():
+            raise
+        print(_failure(error))
+
+
+def _grading() -> bool:
+    return bool(os.environ.get("NBGRADER_EXECUTION"))
+
+
+def _failure(error: Exception) -> str:
+    """What went wrong, and for an error in code, the notebook's own lines that led to it."""
+    if isinstance(error, AssertionError):
+        return f"✗ {str(error) or 'An assertion failed.'}"
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    lines = [
+        f"\n  in {'this cell' if call.name == '<module>' else call.name}: {call.line}"
+        for frame, call in zip(frames, traceback.extract_tb(error.__traceback__), strict=True)
+        if not frame.f_globals.get("__spec__")  # a library's module has one
+    ]
+    return f"✗ {type(error).__name__}: {error}{''.join(lines[:2] + lines[2:][-3:])}"
 
 
 def answered(*answers: Any) -> None:
-    """Stop a `check` or a `preview` if an answer is still ``...`` or an empty string."""
-    if any(a is ... or (isinstance(a, str) and not a.strip()) for a in answers):
+    """Stop a `check` or a `preview` if an answer is still ``...``, empty, or its placeholder."""
+    if any(a is ... or (isinstance(a, str) and a.strip() in ("", BLANK_FORMULA)) for a in answers):
         raise NotImplementedError("Not answered yet.")
 
 

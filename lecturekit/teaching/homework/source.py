@@ -13,6 +13,7 @@ from nbgrader import preprocessors, utils
 from nbgrader.nbgraderformat import MetadataValidator, ValidationError
 from nbgrader.nbgraderformat.common import SchemaMismatchError
 
+from .checks import BLANK_FORMULA
 from .errors import HomeworkError
 
 FORMAT = 1
@@ -20,6 +21,8 @@ COLUMNS = ("submission", "score", "possible", "remark")
 SEED_LINE = re.compile(r"^SEED *= *(\d+)(?= *(#.*)?$)", re.M)
 OUTER_SOLUTION = re.compile(r"^#+ *BEGIN SOLUTION.*\n((?s:.*?))^#+ *END SOLUTION.*", re.M)
 MARKER = re.compile(r"^\W*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TEST|MARK\s+SCHEME)S?\W*$", re.M | re.I)
+# What nbgrader leaves of a solution. Code typed over its words would land in a comment.
+STUB = re.compile(r"^( *)# YOUR CODE HERE\n *raise NotImplementedError\(\)", re.M)
 # nbgrader logs what it then raises.
 QUIET = logging.Logger("nbgrader", logging.CRITICAL)
 
@@ -109,12 +112,14 @@ def _derive(path: Path, solved: NotebookNode, seed: int) -> Source:
     _apply(solved, preprocessors.ClearOutput)
 
     marking = copy.deepcopy(solved)
-    blanks = [_blanks(cell) if about else [] for cell in marking.cells]
     _apply(marking, preprocessors.LockCells, preprocessors.ClearSolutions)
-    for cell, lines in zip(marking.cells, blanks, strict=True):
-        for line in lines:
-            stub = r"^# YOUR CODE HERE\nraise NotImplementedError\(\)"
-            cell.source = re.sub(stub, line, cell.source, count=1, flags=re.M)
+    code = "\n".join(cell.source for cell in solved.cells if cell.cell_type == "code")
+    formulas = set(re.findall(r"\bformula\(\s*(\w+)", code))
+    for cell, solution in zip(marking.cells, solved.cells, strict=True):
+        if about and cell.cell_type == "code" and utils.is_solution(cell):
+            cell.source = _with_blanks(cell.source, solution.source, formulas)
+            # Jupyter's Run All goes on past an error in a cell with this tag.
+            cell.metadata.tags = sorted({*cell.metadata.get("tags", []), "raises-exception"})
     _apply(marking, preprocessors.ComputeChecksums)
 
     released = copy.deepcopy(marking)
@@ -154,20 +159,28 @@ def _set_seed(notebook: NotebookNode, seed: int) -> bool:
     return bool(cells)
 
 
-def _blanks(cell: NotebookNode) -> list[str]:
-    """For each solution outside a function, a line that assigns its answer's name and runs."""
-    lines = []
-    for region in OUTER_SOLUTION.findall(cell.source) if cell.cell_type == "code" else []:
-        try:
-            last = ast.parse(region).body[-1]
-        except (SyntaxError, IndexError):
-            last = ast.Pass()
-        if isinstance(last, ast.Assign) and isinstance(name := last.targets[0], ast.Name):
-            text = isinstance(last.value, ast.Constant | ast.JoinedStr) and isinstance(
-                getattr(last.value, "value", ""), str
-            )
-            blank = 'r""  # YOUR FORMULA HERE' if text else "...  # YOUR CODE HERE"
-            lines.append(f"{name.id} = {blank}")
-        else:
-            lines.append("# YOUR CODE HERE")
-    return lines
+def _with_blanks(cleared: str, solution: str, formulas: set[str]) -> str:
+    """An answer cell that runs while it is blank, and says what to replace."""
+    regions = iter(OUTER_SOLUTION.findall(solution))
+
+    def blank(stub: re.Match[str]) -> str:
+        if stub[1]:
+            return f"{stub[1]}raise NotImplementedError()  # Replace this line with your code."
+        return _blank(next(regions, ""), formulas)
+
+    return STUB.sub(blank, cleared)
+
+
+def _blank(region: str, formulas: set[str]) -> str:
+    """For a solution outside a function, a line that assigns its answer's name."""
+    try:
+        last = ast.parse(region).body[-1]
+    except (SyntaxError, IndexError):
+        last = ast.Pass()
+    if not (isinstance(last, ast.Assign) and isinstance(name := last.targets[0], ast.Name)):
+        return "# Write your code below this line."
+    if name.id in formulas:
+        return f'{name.id} = r"{BLANK_FORMULA}"'
+    if isinstance(last.value, ast.JoinedStr) or isinstance(getattr(last.value, "value", 0), str):
+        return f'{name.id} = r""  # Type your answer between the quotes.'
+    return f"{name.id} = ...  # Replace the dots with your code."

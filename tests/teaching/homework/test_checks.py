@@ -1,5 +1,7 @@
 """The checks that a set is written with."""
 
+import runpy
+
 import numpy as np
 import pytest
 from scipy.optimize import brentq
@@ -30,7 +32,7 @@ def test_a_visible_check_says_what_is_wrong_and_goes_on(actual, expected, messag
     assert capsys.readouterr().out == f"✗ {message}\n"
 
 
-@pytest.mark.parametrize("blank", [..., " "])
+@pytest.mark.parametrize("blank", [..., " ", "YOUR FORMULA HERE"])
 def test_a_blank_raises_only_while_it_is_graded(blank, capsys, monkeypatch):
     with hw.check():
         hw.formula(blank, POINTS, [3, 6.5])
@@ -41,9 +43,21 @@ def test_a_blank_raises_only_while_it_is_graded(blank, capsys, monkeypatch):
 
 
 @pytest.mark.parametrize("block", [hw.check, hw.preview])
-def test_an_error_in_a_students_code_keeps_its_traceback(block):
-    with pytest.raises(ZeroDivisionError), block():
-        hw.own(lambda: 1 / 0)
+def test_an_error_in_a_students_code_is_shown_with_its_line_and_raised_only_in_grading(
+    block, capsys, monkeypatch, tmp_path
+):
+    cell = tmp_path / "cell.py"
+    cell.write_text("def mine():\n    return np.ones(2).reshape(3)\n\nwith block(): hw.own(mine)")
+    names = {"np": np, "hw": hw, "block": block}
+    runpy.run_path(cell, names)
+    assert capsys.readouterr().out.splitlines() == [
+        "✗ ValueError: cannot reshape array of size 2 into shape (3,)",
+        "  in this cell: with block(): hw.own(mine)",
+        "  in mine: return np.ones(2).reshape(3)",
+    ]
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    with pytest.raises(ValueError, match="reshape"):
+        runpy.run_path(cell, names)
 
 
 @pytest.mark.parametrize(

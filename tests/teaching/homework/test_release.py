@@ -11,8 +11,8 @@ from lecturekit import cli
 SET = Path(__file__).parents[2] / "homework/likelihood.ipynb"
 
 
-def release(source, out, seed=5):
-    cli.main(["homework", "release", str(source), "--seed", str(seed), "--out", str(out)])
+def release(source, out, seed=5, *more):
+    cli.main(["homework", "release", str(source), "--seed", str(seed), "--out", str(out), *more])
     return (out / source.name).read_text(encoding="utf-8")
 
 
@@ -29,6 +29,13 @@ def test_a_release_holds_no_solution_hidden_test_mark_scheme_or_output(desk):
     for secret in ("x + x", "98765", "SECRET", "MODEL ESSAY", "PRINTED", "SCHEME"):
         assert secret not in text
     assert "assert double(1) == 2" in text and "Draw it." in text
+
+
+def test_with_the_sites_address_a_first_cell_installs_from_there(tmp_path):
+    plain = nbformat.reads(release(SET, tmp_path), 4)
+    first, *rest = nbformat.reads(release(SET, tmp_path, 5, "--site", 'https://a/"b/'), 4).cells
+    exec(first.source, names := {})
+    assert names["SITE"] == 'https://a/"b' and rest == plain.cells
 
 
 def test_the_seed_decides_the_release(tmp_path):
