@@ -12,14 +12,25 @@ jobs:
   build:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
+    permissions:
+      contents: read
+      pages: read
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: ./.github/actions/set-up
-      - run: make test pdf
+      - run: make test
+      - name: Tell the notebooks where the site is, if Pages is on
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          if site=$(gh api "repos/$GITHUB_REPOSITORY/pages" --jq .html_url); then
+            echo "LECTUREKIT_SITE=$site" >> "$GITHUB_ENV"
+          fi
+      - run: make pdf
       - run: cp _build/book.pdf _build/html/
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -32,7 +43,19 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/set-up
-      - run: make lint test-slow
+      - run: make lint test-rounding test-slow
+
+  newest-python:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/set-up
+        with:
+          python-version: "3.x"
+      - run: make book test
 
   publish:
     needs: build
@@ -42,11 +65,22 @@ jobs:
     runs-on: ubuntu-24.04
     concurrency: pages
     permissions:
+      contents: write
       pages: write
       id-token: write
     environment:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v8
+        with:
+          name: github-pages
+      - name: Publish the branch that Binder, Colab and JupyterHub open
+        run: |
+          tar -xf artifact.tar ./notebooks
+          git config user.name "github-actions[bot]"
+          git config user.email "github-actions[bot]@users.noreply.github.com"
+          python3 book/_ext/publish_notebooks.py notebooks
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -1,12 +1,17 @@
 name: Set up
 description: Install what the tests need and make does not install.
 
+inputs:
+  python-version:
+    description: The Python to use.
+    default: "3.11"
+
 runs:
   using: composite
   steps:
     - uses: actions/setup-python@v6
       with:
-        python-version: "3.11"
+        python-version: ${{ inputs.python-version }}
         cache: pip
     - name: Install the sandbox that grades homework
       shell: bash
