@@ -48,14 +48,15 @@ def test_the_pages_options_read_a_continental_file_from_windows(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace(",treated", ",traeted", 1), "Unknown groups {'traeted'}"),
+        (CLEAN.replace(",treated", ",traeted", 1), "groups are .'traeted', "),
+        (CLEAN.replace("untreated", "None"), r"groups are \['treated'\]"),
         (CLEAN.replace(",", ";"), "sep="),
         ("Runs,,\n" + CLEAN, "skiprows="),
         (CLEAN.replace("0.02", '"0,02"'), "decimal="),
         (CLEAN.replace("76", "?"), "na_values="),
         (CLEAN + "Total,2917,\n", "a total"),
     ],
-    ids=["misspelling", "semicolons", "title", "decimal comma", "gap", "total"],
+    ids=["misspelling", "None", "semicolons", "title", "decimal comma", "gap", "total"],
 )
 def test_a_file_that_would_be_misread_stops_with_its_cause(text, message, tmp_path):
     with pytest.raises(ValueError, match=message):
