@@ -37,7 +37,7 @@ addEventListener("DOMContentLoaded", () => {
 if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
 
 // From a disk, a link to a notebook shows raw JSON. So each notebook is also a script, which calls
-// saveNotebook. That can tell the notebook where its site is, if the build did not know.
+// saveNotebook. If the build did not know the site's address, `sources` has the cells that need it.
 const siteRoot = new URL("..", document.currentScript.src).href;
 
 addEventListener("click", (event) => {
@@ -50,11 +50,14 @@ addEventListener("click", (event) => {
   document.head.append(script);
 });
 
-function saveNotebook(name, text) {
+function saveNotebook(name, text, sources, placeholder) {
   const notebook = JSON.parse(text);
-  const site = `SITE = ${JSON.stringify(siteRoot.slice(0, -1))}`;
-  const [first] = notebook.cells;
-  first.source = first.source.map((line) => line.replace(/^SITE = ""/, () => site));
+  for (const cell of notebook.cells) {
+    // pip can read a site on a disk, but Jupyter follows no link to one.
+    const usable = cell.cell_type === "code" || location.protocol !== "file:";
+    if (usable && Object.hasOwn(sources, cell.id))
+      cell.source = sources[cell.id].split(placeholder).join(siteRoot.slice(0, -1));
+  }
   const file = new Blob([JSON.stringify(notebook, null, 1)], { type: "application/x-ipynb+json" });
   const link = { href: URL.createObjectURL(file), download: name };
   Object.assign(document.createElement("a"), link).click();

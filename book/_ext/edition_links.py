@@ -8,14 +8,14 @@ from docutils.nodes import make_id
 from sphinx.environment import BuildEnvironment
 
 
-def link(env: BuildEnvironment, here: str, href: str, words: str) -> str:
+def link(env: BuildEnvironment, here: str, site: str, href: str, words: str) -> str:
     """A link to the published site or, if its address is unknown, words that name the target."""
     url = urlsplit(href)
     if url.scheme:
         return f"[{words}](<{href}>)"
     path = posixpath.join(posixpath.dirname(here), unquote(url.path))
     path = posixpath.normpath(path) if url.path else f"{here}.html"
-    if site := env.config.html_baseurl.rstrip("/"):
+    if site:
         anchor = f"#{url.fragment}" if url.fragment else ""
         return f"[{words}]({site}/{quote(path)}{anchor})"
     page = path.removesuffix(".html")
@@ -23,10 +23,12 @@ def link(env: BuildEnvironment, here: str, href: str, words: str) -> str:
     if page not in env.titles or words.startswith("`"):
         return words
     name, title = name_of(env, page, url.fragment), env.titles[page].astext()
+    if words == title:
+        return f"“{title}”"
     names = [name] if name and not alike(name, words) and name != title else []
     if page != here and title.lower() not in words.lower():
         names.append(f"“{title}”")
-    return f"{words} (see {' in '.join(names)})" if names else words
+    return f"{words} [{' in '.join(names)}]" if names else words
 
 
 def alike(name: str, words: str) -> bool:
@@ -42,4 +44,5 @@ def name_of(env: BuildEnvironment, page: str, anchor: str) -> str:
     for where, target, name in env.domaindata["std"]["labels"].values():
         if (where, target) == (page, anchor):
             return re.sub(r"(?<=\d)\. .*", "", name)
-    return anchor.replace("-", " ") if re.search(r"\d$", anchor) else ""
+    numbered = re.search(r"(?<=-)[a-z]\d+$", anchor)  # such as an erratum in a list
+    return numbered[0].upper() if numbered else ""

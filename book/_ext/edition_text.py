@@ -43,8 +43,12 @@ class Text(MarkdownConverter):
         page = BeautifulSoup(html, "html.parser")
         for control in page.select(CONTROLS):
             control.extract()
+        for note in page.select("aside.margin"):
+            follow_its_text(note)
         found: list[Part] = []
-        for i, piece in enumerate(MARKER.split(self.convert_soup(page))):
+        # The space between two boxes leaves a line of blanks.
+        markdown = re.sub(r"(?m)^([> ]*\n)(?:[> ]* \n\1)+", r"\1", self.convert_soup(page))
+        for i, piece in enumerate(MARKER.split(markdown)):
             if i % 2:
                 found.append(self.marked[int(piece)])
             elif piece.strip("> \n"):
@@ -109,6 +113,15 @@ class Text(MarkdownConverter):
         if el.css.match(SHUT):
             return f"\n\n<details>\n{text.strip()}\n\n</details>\n\n"
         return quoted(text)
+
+
+def follow_its_text(note: Tag) -> None:
+    """Put a margin note after the paragraph that it stands beside, and that one's formula."""
+    last = note.find_next_sibling()
+    if last and last.name == "p":
+        while (after := last.find_next_sibling()) and after.css.match(".math, .lk-checked"):
+            last = after
+        last.insert_after(note)
 
 
 def inside(mathematics: str) -> str:

@@ -22,6 +22,8 @@ from lecturekit.files import write_whole
 from lecturekit.teaching.formulas.displays import displays
 from lecturekit.teaching.set_up import WHEEL, set_up_code
 
+# Stands for the address of a site that only the reader's browser will know.
+PLACEHOLDER = "https://site.invalid"
 # The package brings these with it.
 BROUGHT = {"ipywidgets", "lark", "matplotlib", "numpy", "scipy"}
 
@@ -49,27 +51,37 @@ def data_files(env: BuildEnvironment, page: str, code: str) -> list[Path]:
     return sorted(path for path in offered if path.parent == folder and path.name in code)
 
 
-def write_notebook(app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any) -> None:
-    if not (name := edition_path(app.env, page)):
-        return
+def students_notebook(app: Sphinx, page: str, body: str, site: str) -> nbformat.NotebookNode:
     source = executed(app.env, page)
     code = "\n".join(cell.source for cell in source.cells if cell.cell_type == "code")
     imported = set(re.findall(r"^ *(?:import|from) (\w+)", code, re.M))
     others = sorted(imported & edition_files.pinned() - BROUGHT)
-    set_up = set_up_code(app.config.html_baseurl, app.config.lk_repository, others)
+    set_up = set_up_code(site, app.config.lk_repository, others)
     if any("nbgrader" in cell.metadata for cell in source.cells):
         cells = edition_cells.homework(source.cells, set_up)
     else:
         printed = displays(Path(app.env.doc2path(page)))
-        text = Text(source.cells, printed, partial(link, app.env, page))
-        cells = edition_cells.chapter(text.parts(context["body"]), source.cells, set_up)
+        text = Text(source.cells, printed, partial(link, app.env, page, site))
+        cells = edition_cells.chapter(text.parts(body), source.cells, set_up)
     if files := data_files(app.env, page, code):
         cells.insert(1, edition_cells.data_cell({path.name: path.read_bytes() for path in files}))
-    content = nbformat.writes(edition_cells.notebook(cells, source)) + "\n"
-    write_whole(Path(app.outdir, EDITION, name), content.encode())
-    # From a disk, a page can read a file only as a script: see book.js.
-    script = f"saveNotebook({json.dumps(Path(name).name)}, {json.dumps(content)});"
-    write_whole(Path(app.outdir, "_downloads", EDITION, f"{name}.js"), script.encode())
+    return edition_cells.notebook(cells, source)
+
+
+def write_notebook(app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any) -> None:
+    if not (name := edition_path(app.env, page)):
+        return
+    site = app.config.html_baseurl.rstrip("/")
+    notebook = students_notebook(app, page, context["body"], site)
+    content = nbformat.writes(notebook)
+    write_whole(Path(app.outdir, EDITION, name), f"{content}\n".encode())
+    # The download button runs this script: see book.js.
+    placed = [] if site else students_notebook(app, page, context["body"], PLACEHOLDER).cells
+    pairs = zip(placed, notebook.cells, strict=False)
+    sources = {cell.id: cell.source for cell, plain in pairs if cell.source != plain.source}
+    arguments = ", ".join(map(json.dumps, [Path(name).name, content, sources, PLACEHOLDER]))
+    script = Path(app.outdir, "_downloads", EDITION, f"{name}.js")
+    write_whole(script, f"saveNotebook({arguments});".encode())
 
 
 def pack(app: Sphinx, error: Exception | None) -> None:

@@ -39,7 +39,7 @@ def install_lecturekit(*others):
             if site.ENABLE_USER_SITE:  # pip may just have made this folder
                 site.addsitedir(site.getusersitepackages())
             importlib.invalidate_caches()
-            print("Installed.")
+            print("Installed. If a slider is missing, reload this page and run all cells again.")
             return
         print(done.stderr[-2000:])
     raise ImportError(

@@ -100,6 +100,7 @@ def test_a_download_installs_the_package_from_the_site_that_served_it(chromium, 
         (empty := tmp_path / "empty").mkdir()
         ran = run_alone(notebook, empty, python)
     assert f"/notebooks/{WHEEL}" in requests
+    assert f"({address}/book/reference/api.html#lecturekit.mle)" in prose(ran)
     assert "Installed." in printed(ran)[0]
     assert printed(ran)[1:] == printed(read(site, "cases/your-data.ipynb"))[1:]
     refused = subprocess.run([python.with_name("lecturekit"), "book", empty], capture_output=True)

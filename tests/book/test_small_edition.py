@@ -30,6 +30,7 @@ CELLS = [
     new_code_cell("assert x == 6", metadata={"tags": ["remove-cell"]}),
     new_markdown_cell(
         "as [we said](#sec-start).\n\n<!-- end example -->\n\n"
+        ":::{margin}\nAside.\n:::\n\n"
         "By {eq}`eq:square` and [that one](#ex-09), it is {eval}`x * 7`.\n\n"
         ":::{dropdown} Solution\nFirst\n:::\n\n$$\na + a\n= 2a\n$$ (eq-twice)"
     ),
@@ -64,8 +65,9 @@ def test_the_prose_is_plain_and_names_what_it_cannot_link_to(notebook):
     assert title.endswith(r"Read the table, of 2 \* 3 \* 4 &lt;cells>.")
     assert box == "> **Example 9: genes**\n>\n> With $a_1 < a_2$,"
     assert rest.split("\n\n") == [
-        r"> as we said (see A1 in “Front”).",
-        r"By (1) and that one (see Example 9), it is 42.",
+        r"> as we said [A1 in “Front”].",
+        r"By (1) and that one [Example 9], it is 42.",
+        "> **Note**\n>\n> Aside.",
         "<details>\n<summary><b>Solution</b></summary>",
         "First",
         r"$$ a + a = 2a \tag{2} $$",

@@ -67,7 +67,12 @@ def _failure(error: Exception) -> str:
         for frame, call in zip(frames, traceback.extract_tb(error.__traceback__), strict=True)
         if not frame.f_globals.get("__spec__")  # a library's module has one
     ]
-    return f"✗ {type(error).__name__}: {error}{''.join(lines[:2] + lines[2:][-3:])}"
+    hint = (
+        ". Is it misspelt, or did the cell that defines it fail?"
+        if isinstance(error, NameError)
+        else ""
+    )
+    return f"✗ {type(error).__name__}: {error}{hint}{''.join(lines[:2] + lines[2:][-3:])}"
 
 
 def answered(*answers: Any) -> None:
