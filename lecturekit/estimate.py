@@ -12,9 +12,9 @@ import numpy as np
 
 from lecturekit import tables
 from lecturekit.errors import EstimationError
-from lecturekit.numerics import callbacks, checks, float_range
-from lecturekit.numerics.arrays import Array
-from lecturekit.numerics.delta import delta_method
+from lecturekit.numerics import float_range
+from lecturekit.numerics.functionals import delta_method
+from lecturekit.numerics.inputs import Array, callbacks, checks
 
 T = TypeVar("T")
 

@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from lecturekit.errors import NotConverged
 from lecturekit.methods.l1_regression import l1_regression
 from lecturekit.methods.regression import RegressionEstimate
-from lecturekit.numerics import callbacks, checks, linalg
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics import linalg
+from lecturekit.numerics.inputs import Array, callbacks, checks
 from lecturekit.numerics.linalg import unknown
-from lecturekit.numerics.minimise import MAX_ITER, minimise
-from lecturekit.numerics.objective import Objective
-from lecturekit.numerics.whitening import whiten
+from lecturekit.numerics.minimising import MAX_ITER, Objective, minimise
+from lecturekit.numerics.regression import whiten
 from lecturekit.numerics.wording import NO_SPREAD
 
 

@@ -9,11 +9,9 @@ import numpy as np
 
 from lecturekit.errors import NoEstimate
 from lecturekit.estimate import LikelihoodEstimate, result
-from lecturekit.numerics import callbacks, checks, em_checks, fixed_point
-from lecturekit.numerics.arrays import Array
-from lecturekit.numerics.em_checks import MAX_STEPS
-from lecturekit.numerics.intervals import profile_limits
-from lecturekit.numerics.objective import Objective
+from lecturekit.numerics.em import ALL_MISSING, MAX_STEPS, Ascent, require_moving
+from lecturekit.numerics.inputs import Array, callbacks, checks
+from lecturekit.numerics.minimising import Objective, profile_limits
 
 
 @result
@@ -112,7 +110,7 @@ def em(
     update = callbacks.of_theta(lambda t: m_step(e_step(t)), theta, "m_step", theta.shape)
 
     objective = Objective(partial(_terms, log_q), np.ones(2), box, sign=-1)
-    run = fixed_point.Ascent(update, objective, names, [theta], max_iter)
+    run = Ascent(update, objective, names, [theta], max_iter)
     try:
         best, rate = run.finish(accelerate)
     except NoEstimate:
@@ -122,8 +120,8 @@ def em(
         _require_free(update, theta, names)
     cov, notes = best.covariance("information")
     if best.local is not None and rate > 1 - 1e-8:
-        em_checks.require_moving(update, best.theta, cov, names)
-        cov, notes = np.full_like(cov, np.nan), (em_checks.ALL_MISSING,)
+        require_moving(update, best.theta, cov, names)
+        cov, notes = np.full_like(cov, np.nan), (ALL_MISSING,)
 
     return EMEstimate(
         params=best.theta,

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lecturekit.numerics import arrays, callbacks, checks
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array, arrays, callbacks, checks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

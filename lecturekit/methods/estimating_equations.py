@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate
-from lecturekit.numerics import callbacks, checks
-from lecturekit.numerics.equations import Equations
-from lecturekit.numerics.minimise import MAX_ITER
-from lecturekit.numerics.roots import solve
+from lecturekit.numerics.equations import Equations, solve
+from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.minimising import MAX_ITER
 
 
 def estimating_equations(

@@ -7,12 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate, result
-from lecturekit.numerics import callbacks, checks
-from lecturekit.numerics.equation_errors import sandwich
-from lecturekit.numerics.equations import Equations
-from lecturekit.numerics.minimise import MAX_ITER
-from lecturekit.numerics.roots import on_side_of_start, solve
-from lecturekit.numerics.weighting import efficient_root, fixed, given_root, iterated, varying
+from lecturekit.numerics.equations import (
+    Equations,
+    efficient_root,
+    fixed,
+    given_root,
+    iterated,
+    on_side_of_start,
+    sandwich,
+    solve,
+    varying,
+)
+from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.minimising import MAX_ITER
 
 EFFICIENT = ["iterated", "two-step", "continuous"]
 REJECTED = "The J test rejects the conditions, and the standard errors take them to be true."

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lecturekit.numerics import arrays, laws
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.functionals import is_law, mean_log_ratio
+from lecturekit.numerics.inputs import Array, arrays
 
 
 def kl_divergence(p: Any, q: Any) -> float:
@@ -39,10 +39,10 @@ def kl_divergence(p: Any, q: Any) -> float:
     >>> round(lk.kl_divergence([0.5, 0.5], [0.9, 0.1]), 4)
     0.5108
     """
-    if laws.is_law(p) != laws.is_law(q):
+    if is_law(p) != is_law(q):
         raise TypeError("p and q must both be SciPy distributions, or both probability vectors.")
-    if laws.is_law(p):
-        return max(laws.mean_log_ratio(p, q), 0.0)  # rounding may leave it just below 0
+    if is_law(p):
+        return max(mean_log_ratio(p, q), 0.0)  # rounding may leave it just below 0
 
     from scipy.special import rel_entr
 

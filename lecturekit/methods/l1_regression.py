@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from lecturekit.methods.quantile_regression import quantile_regression
 from lecturekit.methods.regression import RegressionEstimate
-from lecturekit.numerics import checks
+from lecturekit.numerics.inputs import checks
 
 
 def l1_regression(

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.methods.regression import LeastSquaresEstimate
-from lecturekit.numerics import checks, linalg
-from lecturekit.numerics.regression_errors import least_squares_errors
+from lecturekit.numerics import linalg
+from lecturekit.numerics.inputs import checks
+from lecturekit.numerics.regression import least_squares_errors
 
 
 def least_squares(

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate
 from lecturekit.methods.estimating_equations import estimating_equations
-from lecturekit.numerics import callbacks, checks
-from lecturekit.numerics.arrays import Array
-from lecturekit.numerics.minimise import MAX_ITER
+from lecturekit.numerics.inputs import Array, callbacks, checks
+from lecturekit.numerics.minimising import MAX_ITER
 
 
 def method_of_moments(

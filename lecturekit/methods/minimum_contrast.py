@@ -5,9 +5,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from lecturekit.estimate import ContrastEstimate
-from lecturekit.numerics import callbacks, checks
-from lecturekit.numerics.minimise import MAX_ITER, minimise
-from lecturekit.numerics.objective import Objective
+from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.minimising import MAX_ITER, Objective, minimise
 
 
 def minimum_contrast(

@@ -6,10 +6,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from lecturekit.estimate import LikelihoodEstimate
-from lecturekit.numerics import callbacks, checks
-from lecturekit.numerics.intervals import profile_limits
-from lecturekit.numerics.minimise import MAX_ITER, minimise
-from lecturekit.numerics.objective import Objective
+from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.minimising import MAX_ITER, Objective, minimise, profile_limits
 
 
 def mle(

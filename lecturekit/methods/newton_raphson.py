@@ -7,8 +7,8 @@ import numpy as np
 
 from lecturekit.errors import NotConverged
 from lecturekit.estimate import Estimate
-from lecturekit.numerics import callbacks, checks, plain_newton
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array, callbacks, checks
+from lecturekit.numerics.minimising import plain_newton
 
 
 def newton_raphson(

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.methods.regression import LeastSquaresEstimate
-from lecturekit.numerics import arrays, callbacks, checks
-from lecturekit.numerics.equation_errors import no_slope
-from lecturekit.numerics.gauss_newton import fit_curve
+from lecturekit.numerics.equations import no_slope
+from lecturekit.numerics.inputs import arrays, callbacks, checks
 from lecturekit.numerics.linalg import length, unknown
-from lecturekit.numerics.regression_errors import least_squares_errors
+from lecturekit.numerics.regression import fit_curve, least_squares_errors
 
 NO_TANGENT = (
     "g has a kink, a jump or no slope at the estimate, so there is no standard error, and nearby "

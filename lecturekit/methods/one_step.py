@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from lecturekit.errors import NoEstimate
 from lecturekit.estimate import LikelihoodEstimate
-from lecturekit.numerics import callbacks, checks, derivatives, kinks, wording
-from lecturekit.numerics.objective import Objective
-from lecturekit.numerics.quadratic import expand
+from lecturekit.numerics import wording
+from lecturekit.numerics.differences import involved
+from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.minimising import NOTE, Objective, expand, nearby
 
 OUTSIDE = "The step left the parameter space, so there is no standard error."
 NOT_CONCAVE = "The log-likelihood is not concave at the estimate, so there is no standard error."
@@ -70,7 +71,7 @@ def one_step(
 
     before = expand(contrast, first)
     if before.flat.size:
-        raise wording.not_identified(derivatives.involved(before.flat, before.axes, names))
+        raise wording.not_identified(involved(before.flat, before.axes, names))
     if box.touches(first).any() or not before.invertible:
         raise NoEstimate(
             f"The log-likelihood has no invertible Hessian at start = {first.tolist()}, so there "
@@ -84,7 +85,7 @@ def one_step(
     after = expand(contrast, theta) if inside else None
     cov, notes = np.full((len(theta),) * 2, np.nan), [NOT_CONCAVE if inside else OUTSIDE]
     if after is not None and after.convex:
-        cov, notes = (cov, [kinks.NOTE]) if kinks.nearby(contrast, after) else (after.inverse(), [])
+        cov, notes = (cov, [NOTE]) if nearby(contrast, after) else (after.inverse(), [])
     return LikelihoodEstimate(
         params=theta,
         names=names,

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate
 from lecturekit.methods.empirical import Empirical
-from lecturekit.numerics import callbacks, checks, influence, linalg
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics import linalg
+from lecturekit.numerics.functionals import influence
+from lecturekit.numerics.inputs import Array, callbacks, checks
 
 UNWEIGHTED = "the functional reads F.x without F.weights. Weight by them, or use F.expect."
 

@@ -3,8 +3,8 @@
 from numpy.typing import ArrayLike
 
 from lecturekit.methods.regression import RegressionEstimate
-from lecturekit.numerics import checks
-from lecturekit.numerics.vertex import fit_quantile
+from lecturekit.numerics.inputs import checks
+from lecturekit.numerics.regression import fit_quantile
 
 NOT_UNIQUE = "The solution is not unique: other coefficients nearby fit exactly as well."
 

@@ -2,7 +2,7 @@
 
 from lecturekit import tables
 from lecturekit.estimate import ContrastEstimate, result
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array
 
 
 @result

@@ -1,18 +1,18 @@
 """The worked examples of the book, one file a model."""
 
-from lecturekit.models.floored_exponential import floored_exponential
-from lecturekit.models.hardy_weinberg import hardy_weinberg
-from lecturekit.models.linear_combinations import linear_combinations
-from lecturekit.models.lumped_hardy_weinberg import lumped_hardy_weinberg
+from lecturekit.models.combinations import linear_combinations
+from lecturekit.models.floored import floored_exponential
+from lecturekit.models.genotypes import hardy_weinberg
+from lecturekit.models.hidden_markov import HiddenMarkovEstimate, poisson_hidden_markov
+from lecturekit.models.lumped_genotypes import lumped_hardy_weinberg
 from lecturekit.models.mixture import MixtureEstimate
-from lecturekit.models.normal import normal
-from lecturekit.models.normal_mixture import normal_mixture
-from lecturekit.models.normal_mixture_batch import normal_mixture_batch
-from lecturekit.models.normal_regression import NormalRegressionEstimate, normal_regression
-from lecturekit.models.poisson import poisson
-from lecturekit.models.poisson_hidden_markov import HiddenMarkovEstimate, poisson_hidden_markov
-from lecturekit.models.poisson_mixture import poisson_mixture
-from lecturekit.models.uniform_maximum import UniformEstimate, uniform_maximum
+from lecturekit.models.mixture_batch import normal_mixture_batch
+from lecturekit.models.mixture_of_normals import normal_mixture
+from lecturekit.models.mixture_of_poissons import poisson_mixture
+from lecturekit.models.normal_linear_model import NormalRegressionEstimate, normal_regression
+from lecturekit.models.normal_sample import normal
+from lecturekit.models.poisson_sample import poisson
+from lecturekit.models.uniform_sample import UniformEstimate, uniform_maximum
 
 __all__ = [
     "HiddenMarkovEstimate",

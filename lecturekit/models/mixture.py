@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 
 from lecturekit.estimate import result
 from lecturekit.methods.em import EMEstimate
-from lecturekit.numerics import arrays, checks, mixture_inference, mixture_starts, wording
-from lecturekit.numerics.arrays import Array
-from lecturekit.numerics.climbs import End
-from lecturekit.numerics.louis import Family, Mixture
+from lecturekit.numerics import wording
+from lecturekit.numerics.inputs import Array, arrays, checks
+from lecturekit.numerics.latent import End, Family, Mixture, mixture_inference, mixture_starts
 
 SMALL = 10  # the observations below which, or below sqrt(n), a component gets a note
 

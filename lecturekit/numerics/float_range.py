@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lecturekit.numerics import linalg
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array
 
 LEAST = np.finfo(float).smallest_normal
 MEND = "too large or too small for floating point. Change the units of the data."

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.errors import NoEstimate
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array
 
 EPS = float(np.finfo(float).eps)
 RANK = 1e-13  # the least singular value of unit columns that counts as independence

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array
 
 
 def histogram(ax: Any, values: Array, truth: float | None, style: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lecturekit.numerics import checks
+from lecturekit.numerics.inputs import checks
 from lecturekit.simulation.replicates import Replicates
 from lecturekit.simulation.running import run, stack
 

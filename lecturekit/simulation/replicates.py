@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from lecturekit import tables
 from lecturekit.errors import EstimationError
 from lecturekit.estimate import ReadOnly, result
-from lecturekit.numerics import arrays, checks
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array, arrays, checks
 from lecturekit.simulation.histogram import histogram
 from lecturekit.simulation.summary import Summary, root_mean_square, summarise
 

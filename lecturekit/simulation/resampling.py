@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.estimate import result
-from lecturekit.numerics import arrays, checks
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array, arrays, checks
 from lecturekit.simulation.replicates import Replicates
 from lecturekit.simulation.running import record, run, stack
 from lecturekit.simulation.summary import Summary

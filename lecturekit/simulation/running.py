@@ -10,8 +10,7 @@ import numpy as np
 
 from lecturekit.errors import EstimationError
 from lecturekit.estimate import Estimate
-from lecturekit.numerics import checks
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array, checks
 
 PATIENCE = 2.0  # the seconds after which a run shows its progress
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from lecturekit import tables
 from lecturekit.estimate import result
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array
 
 
 @result

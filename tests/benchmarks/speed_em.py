@@ -7,7 +7,7 @@ from scipy import special
 from sklearn.mixture import GaussianMixture
 
 import lecturekit as lk
-from lecturekit.models.normal_mixture import e_step, m_step
+from lecturekit.models.mixture_of_normals import e_step, m_step
 from tests.benchmarks.accuracy_likelihoods import judged, overlapping
 from tests.benchmarks.timing import Race, r_version, require, timed, timed_in_r
 

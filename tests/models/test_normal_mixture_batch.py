@@ -1,14 +1,12 @@
 """A batch of mixtures is the single fits, row by row."""
 
-from importlib import import_module
-
 import numpy as np
 import pytest
 
 import lecturekit as lk
+from lecturekit.models import mixture_batch as batch
 from lecturekit.models import normal_mixture_batch
 
-batch = import_module("lecturekit.models.normal_mixture_batch")
 START = [0.5, 0.5, -1, 4, 1, 1]
 
 

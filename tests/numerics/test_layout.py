@@ -1,18 +1,22 @@
-"""Imports run one way, and the guide to the numerics names every module."""
+"""Imports run one way, and reach a folder of the numerics only through what it exports."""
 
 import ast
 import re
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import lecturekit
-from lecturekit import numerics
+from lecturekit import models, numerics
 
 ROOT = Path(lecturekit.__file__).parent
 LAYERS = ["errors", "tables", "numerics", "estimate", "methods", "simulation", "models"]
 FILES = {
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.rglob("*.py")
+}
+FOLDERS = {
+    f"lecturekit.numerics.{path.parent.name}" for path in ROOT.glob("numerics/*/__init__.py")
 }
 
 
@@ -47,6 +51,40 @@ def test_no_modules_import_each_other_in_a_circle():
     assert set(TopologicalSorter(GRAPH).static_order()) == set(GRAPH)
 
 
-def test_the_guide_names_every_module_of_the_numerics_and_no_other():
+def test_the_guide_names_every_part_of_the_numerics_and_no_other():
     modules = {name.split(".")[2] for name in FILES if name.startswith("lecturekit.numerics.")}
     assert set(re.findall(r"`(\w+)`", numerics.__doc__)) == modules
+
+
+def folder(module):
+    """The folder of the numerics that holds a module, if any does."""
+    name = ".".join(module.split(".")[:3])
+    return name if name in FOLDERS else None
+
+
+def test_no_folders_of_the_numerics_import_each_other_in_a_circle():
+    graph = {name: set() for name in FOLDERS}
+    for module in filter(folder, GRAPH):
+        graph[folder(module)] |= set(map(folder, GRAPH[module])) - {None, folder(module)}
+    assert set(TopologicalSorter(graph).static_order()) == FOLDERS
+
+
+def test_a_folder_of_the_numerics_is_entered_only_by_what_it_exports():
+    entries = [
+        (module, node.module, alias.name)
+        for module, path in FILES.items()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom)
+        and folder(node.module or "") not in (None, folder(module))
+        for alias in node.names
+    ]
+    assert {source for _, source, _ in entries} == FOLDERS
+    assert not [entry for entry in entries if entry[2] not in import_module(entry[1]).__all__]
+
+
+def test_no_exported_name_hides_a_module():
+    for name in [models.__name__, *FOLDERS]:
+        package = import_module(name)
+        for export in package.__all__:
+            if f"{name}.{export}" in FILES:
+                assert getattr(package, export) is import_module(f"{name}.{export}")

@@ -1,0 +1,167 @@
+"""Counts whose rate follows a hidden Markov chain (Baum, Petrie, Soules and Weiss 1970)."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lecturekit.errors import NoEstimate
+from lecturekit.estimate import result
+from lecturekit.methods.em import EMEstimate
+from lecturekit.models.mixture import small_groups
+from lecturekit.models.mixture_of_poissons import log_poisson
+from lecturekit.numerics import wording
+from lecturekit.numerics.em import MAX_STEPS, no_maximum, unfinished
+from lecturekit.numerics.inputs import Array, checks
+from lecturekit.numerics.latent import (
+    Chain,
+    End,
+    Posterior,
+    chain_inference,
+    chain_starts,
+    climb,
+    normalised,
+)
+
+FIRST_STATE = "One series has one first state, so the initial law has no standard errors."
+UNIDENTIFIED = (
+    "The {k} states are not identified: at the best fit found, one is empty, repeats another, or "
+    "is met only at the end of the series. Try a smaller k."
+)
+
+
+def e_step(x: Array, rate: Array, table: Array) -> Posterior:
+    """The law of the states given `x`. `table` is the transition matrix over the initial law."""
+    return Posterior(log_poisson(x, rate[..., None]), table)
+
+
+def m_step(x: Array, posterior: Posterior) -> tuple[Array, Array]:
+    """Each state's mean count, and the expected number of each transition, whose shares are p."""
+    p = posterior.states
+    return np.vecdot(p, x) / p.sum(axis=-1), posterior.pairs.sum(axis=-1)
+
+
+@result
+class HiddenMarkovEstimate(EMEstimate):
+    """An `EMEstimate` of a hidden Markov model, which can also say what the states were.
+
+    Attributes
+    ----------
+    transition : ndarray
+        The chance of each state (a column) given the one before (a row).
+    state_probabilities : ndarray
+        The chance of each state (a column) at each time (a row), given the whole series.
+    likeliest_path : ndarray
+        The likeliest sequence of states, by Viterbi's algorithm. As in ``names``, they count
+        from 1.
+    """
+
+    transition: Array
+    state_probabilities: Array
+    likeliest_path: NDArray[np.intp]
+
+
+@np.errstate(all="ignore")
+def poisson_hidden_markov(
+    x: ArrayLike,
+    k: int = 2,
+    *,
+    start: checks.Start | None = None,
+    accelerate: bool = True,
+    max_iter: int = MAX_STEPS,
+) -> HiddenMarkovEstimate:
+    """Fit by EM a series of Poisson counts whose rate switches among `k` hidden states.
+
+    Parameters
+    ----------
+    x : array_like
+        The counts, in order of time, with no gaps.
+    k : int
+        The number of states.
+    start : sequence or dict, optional
+        Laid out like the estimate. Without it, the estimate is the best maximum that several
+        fixed starts reach.
+    accelerate, max_iter
+        As in `em`. Without acceleration, ``path`` holds the Baum-Welch iterates.
+
+    Returns
+    -------
+    HiddenMarkovEstimate
+        Of ``rate1..k``, by rising rate; then ``p11, p12, ..., pkk``, where ``p12`` is the chance
+        of a move from state 1 to state 2; then ``initial1..k``, the law of the first state.
+        ``path`` keeps the order of `start`. The initial law is always sure of one state, and has
+        no standard errors. If a rate or a transition is 0, nor has anything else.
+
+    Raises
+    ------
+    NoEstimate
+        If fewer states fit as well, or some state is never left.
+    NotConverged
+        If the iterations run out, or `start` leads to a point that is no maximum.
+
+    Examples
+    --------
+    >>> import lecturekit as lk
+    >>> est = lk.models.poisson_hidden_markov(lk.datasets.load("earthquakes")["count"])
+    >>> round(est["rate1"], 3), round(est["rate2"], 3), round(est.loglik, 4)
+    (15.421, 26.018, -341.8787)
+    >>> est.transition.round(3)
+    array([[0.928, 0.072],
+           [0.119, 0.881]])
+    """
+    chain = Chain(checks.whole_numbers(x).data, e_step, m_step)
+    k, n = checks.positive_integer(k, "k"), len(chain.x)
+    checks.positive_integer(max_iter, "max_iter")
+    checks.enough(n, k * k + k - 1)
+    names = _names(k)
+    if start is None:
+        best = chain_starts.search(chain, k, max_iter, accelerate)
+        order = np.argsort(best.theta[0, 0], kind="stable")
+        path = chain_inference.relabelled(normalised(best.path(0)), order)
+    else:
+        first = _checked_start(start, names, k)
+        best = climb(chain, chain.as_counts(first[None]), max_iter, accelerate=accelerate)
+        path = np.array([first, *normalised(best.path(0)[1:])])
+    path = path.reshape(len(path), -1)
+    if best.end[0] == End.UNFINISHED:
+        raise unfinished(path)
+    if best.end[0] != End.MAXIMUM:
+        raise NoEstimate(UNIDENTIFIED.format(k=k)) if start is None else no_maximum(path)
+
+    params, cov, rate = chain_inference.summarise(chain, best.theta[0], best.information[0])
+    posterior = chain.posterior(params[None])
+    notes = [FIRST_STATE, *small_groups(posterior.states[0].sum(axis=1), "State")] * (k > 1)
+    if zeros := [names[j] for j in np.flatnonzero(params[:-1] == 0)]:
+        notes.append(wording.on_boundary(zeros[:1]))
+    return HiddenMarkovEstimate(
+        params=params,
+        names=names,
+        cov=cov,
+        n=n,
+        method=f"Poisson hidden Markov model with {k} state{'s' * (k > 1)}, by EM",
+        notes=tuple(notes),
+        path=path,
+        loglik=float(posterior.terms.sum()),
+        rate=rate,
+        transition=params[1:-1],
+        state_probabilities=posterior.states[0].T,
+        likeliest_path=posterior.likeliest() + 1,
+        _profile=partial(chain_inference.profile, chain, params, cov),
+        _constraints=k + 1,
+    )
+
+
+def _names(k: int) -> tuple[str, ...]:
+    states = range(1, k + 1)
+    rows = ["rate", *(f"p{i}{'_' * (k > 9)}" for i in states), "initial"]
+    return tuple(f"{row}{j}" for row in rows for j in states)
+
+
+def _checked_start(given: checks.Start, names: tuple[str, ...], k: int) -> Array:
+    start = checks.laid_out(given, names).reshape(k + 2, k)
+    if (start < 0).any() or (abs(start[1:].sum(axis=1) - 1) > 1e-6).any():
+        raise ValueError(
+            "In start, nothing may be negative, and each row of transitions and the initial law "
+            f"must sum to 1. Its rates are {start[0].tolist()}, and its rows {start[1:].tolist()}."
+        )
+    return start

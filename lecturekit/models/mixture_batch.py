@@ -1,0 +1,97 @@
+"""Normal mixtures for many samples at once, as a simulation needs them."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lecturekit.errors import EstimationError
+from lecturekit.models.mixture import checked_start
+from lecturekit.models.mixture_of_normals import NORMAL, normal_mixture
+from lecturekit.numerics.inputs import Array, arrays, checks
+from lecturekit.numerics.latent import End, Mixture, climb, mixture_inference, mixture_starts
+from lecturekit.simulation.replicates import Replicates
+from lecturekit.simulation.running import cause, with_progress
+
+VALUES = 200_000  # the observations in one pass from one start, which bounds the memory
+
+
+def normal_mixture_batch(
+    samples: ArrayLike, k: int = 2, *, start: checks.Start | None = None, level: float = 0.95
+) -> Replicates:
+    """Fit `normal_mixture` to each row of `samples`, with the rows taking their steps together.
+
+    Parameters
+    ----------
+    samples : array_like
+        Of shape (reps, n): one sample a row.
+    k : int
+        The number of components.
+    start : sequence or dict, optional
+        One start for all the rows, as in `normal_mixture`. Without it each row tries several,
+        which takes many times as long.
+    level : float
+        The level of each fit's interval.
+
+    Returns
+    -------
+    Replicates
+        Row by row, what `normal_mixture` gives. Where that raises, the row is marked as failed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lecturekit as lk
+    >>> rng = np.random.default_rng(1)
+    >>> samples = rng.normal(np.where(rng.random((100, 200)) < 0.4, 0, 4))
+    >>> fits = lk.models.normal_mixture_batch(samples, start=[0.5, 0.5, -1, 5, 1, 1])
+    >>> fits.params.mean(axis=0).round(1) + 0
+    array([0.4, 0.6, 0. , 4. , 1. , 1. ])
+    """
+    from scipy.special import ndtri
+
+    x, k = arrays.floats(samples, "samples"), checks.positive_integer(k, "k")
+    if x.ndim != 2 or len(x) == 0:
+        raise ValueError(f"samples must have shape (reps, n), one sample a row, not {x.shape}.")
+    (reps, n), z = x.shape, ndtri((1 + checks.fraction(level, "level")) / 2)
+    checks.enough(n, 3 * k - 1)
+    names = NORMAL.names(k)
+    first = None if start is None else checked_start(start, names, NORMAL)
+
+    params, se = np.full((2, reps, 3 * k), np.nan)
+    causes, height = {}, max(VALUES // (n * (10 * k if first is None else 1)), 1)
+    for i in with_progress(range(reps), reps):
+        # A long sample gains nothing from company, and starts on a pilot of its own.
+        if i % height == 0 and n <= mixture_starts.PILOT:
+            rows, found, errors = _together(x[i : i + height], k, first)
+            params[i + rows], se[i + rows] = found, errors
+        if np.isnan(params[i, 0]):  # alone, a row is given longer, and says why it fails
+            try:
+                est = normal_mixture(x[i], k, start=start)
+                params[i], se[i] = est.params, est.se
+            except EstimationError as error:
+                causes[i] = cause(error)
+    intervals = np.stack([params - z * se, params + z * se], axis=2)
+    return Replicates(
+        params=params, se=se, names=names, intervals=intervals, level=level, causes=causes
+    )
+
+
+def _together(x: Array, k: int, start: Array | None) -> tuple[NDArray[np.intp], Array, Array]:
+    """The rows that reach a maximum, with their estimates and standard errors."""
+    x, origin = np.sort(x), np.zeros((len(x), 3, 1))
+    origin[:, 1, 0] = np.clip(0, x[:, 0], x[:, -1])  # an offset costs no digits
+    mixture = Mixture(NORMAL, x - origin[:, 1], np.ones(x.shape[1]))
+    starts = _best_starts(mixture, k) if start is None else start - origin
+    best = climb(mixture, starts, mixture_starts.CYCLES)
+    rows = np.flatnonzero(best.end == End.MAXIMUM)
+    if not rows.size:
+        return rows, np.empty((0, 3 * k)), np.empty((0, 3 * k))
+    theta, cov, _ = mixture_inference.summarise(mixture, best.theta[rows], best.information[rows])
+    return rows, (theta + origin[rows]).reshape(-1, 3 * k), np.sqrt(cov.diagonal(0, 1, 2))
+
+
+def _best_starts(mixture: Mixture, k: int) -> Array:
+    """For each row, the start that the search of a single fit would choose."""
+    tables = [np.unique(row, return_counts=True) for row in mixture.x]
+    singles = [Mixture(NORMAL, x[None], counts.astype(float)) for x, counts in tables]
+    starts, _, _, orders = mixture_starts.try_starts(mixture, singles, k)
+    return starts[[order[0] for order in orders]]

@@ -1,0 +1,74 @@
+"""The rate of a Poisson law, from the mean or from the variance (Example 5)."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lecturekit.estimate import Estimate, LikelihoodEstimate
+from lecturekit.numerics.inputs import checks
+from lecturekit.numerics.minimising import crossings
+
+BOUNDARY = "rate lies on the boundary 0, where the usual standard error does not hold."
+
+
+def poisson(x: ArrayLike, *, method: str = "mean", counts: ArrayLike | None = None) -> Estimate:
+    """Estimate the rate of a Poisson law, which is both its mean and its variance.
+
+    Parameters
+    ----------
+    x : array_like
+        The observations, whole numbers from 0 up.
+    method : {"mean", "variance"}
+        The sample mean, which also maximises the likelihood, or the variance with divisor n.
+    counts : array_like, optional
+        How many times each value was observed.
+
+    Returns
+    -------
+    Estimate
+        Of ``rate``; for ``"mean"``, a `LikelihoodEstimate`. The standard error takes the law to
+        be Poisson, and is NaN at a rate of 0.
+
+    Examples
+    --------
+    >>> import lecturekit as lk
+    >>> lk.models.poisson([0, 1, 2, 3, 4], counts=[109, 65, 22, 3, 1]).params
+    array([0.61])
+    >>> lk.models.poisson([0, 1, 2, 3, 4], counts=[109, 65, 22, 3, 1], method="variance").params
+    array([0.6079])
+    """
+    from scipy.special import gammaln, xlogy
+
+    checks.option(method, "method", ["mean", "variance"])
+    sample = checks.whole_numbers(x, counts)
+    values, n = sample.data, sample.n
+
+    mean = sample.mean(values)
+    if method == "mean":
+        rate = mean
+        variance = rate / n
+    else:
+        shifted = values - values[0]  # exact for whole numbers, however large
+        rate = sample.mean((shifted - sample.mean(shifted)) ** 2)
+        variance = (rate + 2 * rate**2) / n  # the fourth central moment is rate + 3 rate²
+
+    estimate = Estimate(
+        params=np.array([rate]),
+        names=("rate",),
+        cov=np.array([[variance if rate > 0 else np.nan]]),
+        n=n,
+        method=f"Poisson, from the {method}",
+        notes=() if rate > 0 else (BOUNDARY,),
+    )
+    if method == "variance":
+        return estimate
+    loglik = float(sample.counts @ (xlogy(values, rate) - rate - gammaln(values + 1)))
+    return LikelihoodEstimate(**vars(estimate), loglik=loglik, _profile=partial(_profile, mean, n))
+
+
+def _profile(mean: float, n: int, j: int, drop: float) -> tuple[float, float]:
+    def fall(rate: float) -> float:
+        return float(n * (rate - mean - (mean * np.log1p((rate - mean) / mean) if mean else 0)))
+
+    return crossings(fall, drop, mean, np.sqrt(mean / n) + 1 / n, 0)

@@ -1,0 +1,152 @@
+"""Wrap a user's function so that it cannot change our state, and check what it returns."""
+
+import math
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lecturekit.errors import shown
+from lecturekit.numerics.inputs.arrays import Array, floats, is_pandas
+from lecturekit.numerics.inputs.checks import Sample
+from lecturekit.numerics.inputs.entries import index_label
+
+Function: TypeAlias = Callable[[Array], Array]
+Callback: TypeAlias = Callable[[Any, Array], Any]
+
+
+def per_observation(
+    callback: Callback, sample: Sample, start: Array, name: str, *, rows: bool = False
+) -> Function:
+    """Bind ``callback(data, theta)`` to a sample, and check its result at `start`.
+
+    The function returned gives shape (m,) for the m rows of the sample, or (m, r) if `rows` is
+    true. It gives NaN where `theta` lies outside the callback's domain.
+    """
+    _require_callable(callback, name, "data, theta")
+    size = len(sample.counts)
+    bound = partial(_on_copy, callback, name, sample.data)
+    first = evaluate(bound, start, name)
+    fits = first.ndim in (1, 2) and len(first) == size and first.size > 0
+    if not (fits and (rows or first.size == size)):
+        got = "a single number" if first.ndim == 0 else f"shape {first.shape}"
+        kind, shape = ("row", f"({size}, r)") if rows else ("value", f"({size},)")
+        raise ValueError(
+            f"{name} returned {got}; expected one {kind} per observation, shape {shape}. "
+            "Do not sum over the observations, and check the broadcasting."
+        )
+    if not np.isfinite(first).all():
+        where = tuple(np.argwhere(~np.isfinite(first))[0])
+        row = sample.rows[where[0]]
+        label = index_label(sample.data, where[0], row)
+        raise ValueError(
+            f"{name} returned {first[where]} for row {row}{label} at start = "
+            f"{start.tolist()}; expected finite values. Choose a start at which every "
+            "observation is possible."
+        )
+    return partial(_guarded, bound, name, (size, first.size // size) if rows else (size,))
+
+
+def of_theta(
+    callback: Callable[[Array], Any], start: Array, name: str, shape: tuple[int, ...] | None = None
+) -> Function:
+    """Wrap ``callback(theta)``, which must be finite at `start` and have the given shape.
+
+    With no `shape`, a number or a vector is accepted, and comes back as a vector.
+    """
+    _require_callable(callback, name, "theta")
+    first = evaluate(callback, start, name)
+    wanted = (first.size,) if shape is None else shape
+    if first.size == 0 or first.squeeze().shape != tuple(size for size in wanted if size != 1):
+        expected = f"shape {wanted}" if wanted else "a single number"
+        raise ValueError(f"{name} returned shape {first.shape}; expected {expected}.")
+    if not np.isfinite(first).all():
+        raise ValueError(
+            f"{name} returned {first.tolist()} at {start.tolist()}; expected finite values."
+        )
+    return partial(_guarded, callback, name, wanted)
+
+
+def of_data(g: Callable[[Any], Any], sample: Sample, name: str) -> Array:
+    """Call ``g(data)``, which must give one finite value, or one row, per observation."""
+    _require_callable(g, name, "x")
+    values = evaluate(lambda _: g(deepcopy(sample.data)), np.empty(0), name)
+    crossed = sample.n > 2 and values.shape == (sample.n,) * 2  # a slip in broadcasting
+    if values.ndim not in (1, 2) or len(values) != len(sample.counts) or crossed:
+        raise ValueError(
+            f"{name} returned shape {values.shape}; expected one value or one row for each of "
+            f"the {len(sample.counts)} observations."
+        )
+    if not np.isfinite(values).all():
+        numbered = np.zeros((sample.rows[-1] + 1, *values.shape[1:]))
+        numbered[sample.rows] = values
+        floats(numbered, f"{name}(x)")  # raises, naming the row
+    return values
+
+
+def unnamed(value: Any) -> Any:
+    """The numbers of a dict that a callback returned; anything else as it is."""
+    return list(value.values()) if isinstance(value, Mapping) else value
+
+
+def evaluate(callback: Callable[[Array], Any], theta: Array, name: str) -> Array:
+    """Call once, without NumPy's warnings, and return a float64 copy of the result."""
+    try:
+        with np.errstate(all="ignore"):
+            result = callback(theta.copy())
+    except IndexError as error:
+        error.add_note(
+            f"Apart from a DataFrame, what {name} gets are plain arrays. Pick from them by "
+            "position, counting from 0, and not by name."
+        )
+        raise
+    if isinstance(result, np.ma.MaskedArray):
+        result = np.ma.filled(result.astype(float), np.nan)
+    try:
+        array = np.asarray(result)
+    except ValueError:
+        raise ValueError(f"{name} returned parts of unlike shapes; expected one array.") from None
+    if array.dtype.kind not in "biuf":
+        got = "None" if result is None else f"values of type {array.dtype}"
+        raise TypeError(f"{name} returned {got}; expected real numbers.")
+    return np.array(array, dtype=float)
+
+
+def _on_copy(callback: Callback, name: str, data: Any, theta: Array) -> Any:
+    members = data if isinstance(data, tuple) else (data,)
+    copies = tuple(member.copy() for member in members)
+    result = callback(copies if isinstance(data, tuple) else copies[0], theta)
+    if is_pandas(result, "Series", "DataFrame"):
+        # Arithmetic between two tables sorts the rows, which would part them from y and counts.
+        for index in (member.index for member in members if is_pandas(member, "DataFrame")):
+            if not index.equals(result.index) and set(index) <= set(result.index):
+                raise ValueError(
+                    f"{name} returned rows whose index is not that of its data. Use only the "
+                    "columns of its first argument, and not those of another table."
+                )
+    return result
+
+
+def _guarded(
+    callback: Callable[[Array], Any], name: str, shape: tuple[int, ...], theta: Array
+) -> Array:
+    try:
+        values = evaluate(callback, theta, name)
+    except (ArithmeticError, ValueError):
+        # It worked at the start, so this is how `math.log` or a Cholesky factor says NaN.
+        return np.full(shape, np.nan)
+    if values.size == 1 and not np.isfinite(values).all():  # `return -np.inf` for all rows
+        return np.full(shape, values.item())
+    if values.size != math.prod(shape):
+        raise ValueError(
+            f"{name} returned shape {values.shape} at {shown(theta)}; expected {shape}, "
+            "as at the start."
+        )
+    return values.reshape(shape)
+
+
+def _require_callable(callback: object, name: str, arguments: str) -> None:
+    if not callable(callback):
+        raise TypeError(f"{name} must be a function {name}({arguments}), not {type(callback)}.")

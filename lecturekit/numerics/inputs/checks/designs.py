@@ -1,0 +1,70 @@
+"""Check the design matrix and the response of a regression."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lecturekit.numerics.inputs.arrays import Array, aligned, floats, is_pandas, require, vector
+from lecturekit.numerics.inputs.checks.parameters import labels
+from lecturekit.numerics.inputs.checks.samples import enough, require_not_listed, row_counts
+
+Columns: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A checked regression. Rows of count 0 stay, so that they still get a fitted value."""
+
+    X: Array
+    y: Array
+    counts: Array
+    variances: Array
+    names: tuple[str, ...]
+
+    @property
+    def n(self) -> int:
+        """The sample size, with repeats."""
+        return int(self.counts.sum())
+
+
+def design(
+    X: Columns, y: ArrayLike, counts: ArrayLike | None = None, variances: ArrayLike | None = None
+) -> Design:
+    """Check a design matrix, or a dict of columns, and its response. A 1-d `X` is one column."""
+    response = vector(y, "y")
+    members: dict[str, Any] = {"X": X}
+    if isinstance(X, Mapping):
+        matrix, members = _from_columns(X, y)
+    else:
+        require_not_listed(X, "X", "a DataFrame or a dict")
+        matrix = floats(X, "X")
+    if matrix.ndim == 1:
+        matrix = matrix[:, None]
+    if matrix.ndim != 2 or matrix.shape[1] == 0:
+        raise ValueError(f"X must have shape (rows, columns), but has shape {matrix.shape}.")
+    omega = np.ones(len(response)) if variances is None else vector(variances, "variances")
+    repeats = row_counts(counts, members | {"y": y, "variances": variances}, len(response))
+    require((omega > 0) | (repeats == 0), omega, "variances", "positive numbers")
+    enough(int(repeats.sum()), matrix.shape[1])
+    names = _column_names(X) or labels("beta", matrix.shape[1])
+    return Design(matrix, response, repeats, np.where(repeats > 0, omega, 1.0), names)
+
+
+def _from_columns(X: Mapping[str, Any], y: Any) -> tuple[Array, dict[str, Any]]:
+    """The matrix, in which a number is a constant column, and the columns that are not numbers."""
+    if not X:
+        raise ValueError('X has no columns; name at least one, as in {"intercept": 1, "x": x}.')
+    given = {f"X[{key!r}]": column for key, column in X.items()}
+    columns = [vector(column, label) for label, column in given.items()]
+    members = {label: column for label, column in given.items() if np.ndim(column)}
+    aligned({**members, "y": y})
+    return np.column_stack([np.broadcast_to(column, np.size(y)) for column in columns]), members
+
+
+def _column_names(X: Any) -> tuple[str, ...]:
+    if is_pandas(X, "Series") and X.name is not None:
+        return (str(X.name),)
+    return tuple(map(str, X)) if is_pandas(X, "DataFrame") or isinstance(X, Mapping) else ()

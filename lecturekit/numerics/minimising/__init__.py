@@ -1,0 +1,32 @@
+"""Find a verified local minimum of a sum, or say why there is none."""
+
+from lecturekit.numerics.minimising import plain_newton
+from lecturekit.numerics.minimising.damped_newton import LONGEST, SETTLED, line_search, newton
+from lecturekit.numerics.minimising.descent import descend, profile
+from lecturekit.numerics.minimising.diagnosis import require_bounded
+from lecturekit.numerics.minimising.kinks import NOTE, nearby
+from lecturekit.numerics.minimising.objective import Objective, over_pole
+from lecturekit.numerics.minimising.profiles import crossings, profile_limits
+from lecturekit.numerics.minimising.quadratic import expand
+from lecturekit.numerics.minimising.search import MAX_ITER, Minimum, minimise
+
+__all__ = [
+    "LONGEST",
+    "MAX_ITER",
+    "Minimum",
+    "NOTE",
+    "Objective",
+    "SETTLED",
+    "crossings",
+    "descend",
+    "expand",
+    "line_search",
+    "minimise",
+    "nearby",
+    "newton",
+    "over_pole",
+    "plain_newton",
+    "profile",
+    "profile_limits",
+    "require_bounded",
+]

@@ -1,0 +1,108 @@
+"""Minimise without derivatives: adaptive Nelder-Mead (Gao and Han 2012), restarted."""
+
+import numpy as np
+
+from lecturekit.errors import NotConverged, shown
+from lecturekit.numerics import linalg
+from lecturekit.numerics.differences import STRETCH, exact, whitened
+from lecturekit.numerics.inputs import Array
+from lecturekit.numerics.minimising.damped_newton import line_search
+from lecturekit.numerics.minimising.objective import Objective
+
+
+@np.errstate(all="ignore")
+def simplex(objective: Objective, path: list[Array]) -> None:
+    """Descend from the end of `path`, appending the end of each run that gains."""
+    from scipy.optimize import minimize
+
+    rng = np.random.default_rng(0)
+    free = np.flatnonzero(objective.box.low < objective.box.high)
+    k, idle, nothing = len(free), 0, objective.negligible(path[0]) / 1000
+    reaches, upheavals = np.full(k, np.nan), 0
+    for _ in range(40 + 10 * k):
+        theta, base = path[-1], objective.terms(path[-1])
+        before, reaches = reaches, np.array([objective.reach(theta, j) for j in free.tolist()])
+        axes = np.eye(len(theta))[:, free] * reaches
+        # A simplex can collapse in a ravine. So restart with a new size and bearing, and from one
+        # side: that run ends elsewhere in the ravine, which shows the way along it.
+        turn = np.linalg.qr(rng.normal(size=(k, k)))[0] * 10.0**-idle
+        basis = frame(objective, theta, axes)[0] @ turn
+        corners = np.vstack([np.zeros(k), np.eye(k)])
+        aside = (
+            z
+            for z in rng.normal(size=(20 * bool(idle), k))
+            if _finite(objective, theta + basis @ z)
+        )
+        found = minimize(
+            lambda z, theta, basis, base: objective.change(theta + basis @ z, base),
+            np.zeros(k),
+            args=(theta, basis, base),
+            method="Nelder-Mead",
+            options={
+                "initial_simplex": corners + next(aside, 0),
+                "adaptive": k > 1,
+                "xatol": 1e-12 * 10.0**idle,
+                "fatol": np.inf,
+                "maxfev": 500 * k,
+            },
+        )
+        move = basis @ found.x * (1 if found.fun < 0 else -1)
+        new = line_search(objective, theta, base, move)[0] if move.any() else theta
+        new = _along_axes(objective, new, axes)
+        gain = -objective.change(new, base)
+        if gain > 0:
+            path.append(new)
+        slight = gain <= 1e-12 * objective.size(base) + 4 * objective.noise(new) + nothing
+        idle = idle + 1 if slight else 0
+        if idle >= min(2 * k, 5):
+            return
+        upheavals += not slight and np.abs(np.log10(reaches / before)).max() > 3
+        if upheavals > 3:  # the scale of a parameter keeps changing: it is running away
+            break
+    raise NotConverged(
+        f"Neither Newton's method nor a search without derivatives settled; they reached "
+        f"{shown(path[-1])}. Try another start, bounds, or centring the data.",
+        path,
+    )
+
+
+def frame(objective: Objective, theta: Array, axes: Array) -> tuple[Array, Array]:
+    """Combinations of the columns of `axes` that move the terms alike and independently.
+
+    Also returns those that seem not to move them at all, and then `axes` itself comes first.
+    The differences are short, so that few kinks fall within them.
+    """
+    root_counts, basis = np.sqrt(objective.counts)[:, None], axes
+    wanted = 0.1 * np.linalg.norm(root_counts.T * objective.terms(theta))
+    for _ in range(6):
+        steps = exact(theta[:, None], basis * 2.0**-16)
+        slopes = [objective.terms(theta + h) - objective.terms(theta - h) for h in steps.T]
+        root = root_counts * np.nan_to_num(np.transpose(slopes), posinf=0, neginf=0) / 2
+        basis = steps * wanted / np.linalg.norm(root, axis=0)
+        longest = STRETCH * axes.sum(axis=1, keepdims=True)
+        flat = ~(np.abs(basis) <= longest).all(axis=0) | ~basis.any(axis=0)
+        if flat.any():
+            return axes, steps[:, flat]
+        if whitened(root, list(steps.T)) is None:
+            break
+        r = linalg.triangle(root)
+        r[np.diag_indices(len(r))] += np.copysign(1e-5 * np.linalg.norm(r, axis=0), np.diag(r))
+        basis = wanted * steps @ np.linalg.inv(r)
+    return basis, axes[:, :0]
+
+
+def _finite(objective: Objective, theta: Array) -> bool:
+    return bool(np.isfinite(objective.terms(theta)).all())
+
+
+def _along_axes(objective: Objective, theta: Array, axes: Array) -> Array:
+    """Slide along each axis in turn, which reaches a wall that a simplex stalls against."""
+    base = objective.terms(theta)
+    for axis in axes.T:
+        for k in range(60):
+            for move in (axis / 2**k, -axis / 2**k):
+                trial = objective.box.clip(theta + move)
+                if (trial != theta).any() and objective.rise(theta, trial, base) < 0:
+                    theta, base = trial, objective.terms(trial)
+                    break
+    return theta

@@ -1,0 +1,127 @@
+"""A sum to be minimised over a box, with the yardsticks that searches measure it by."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lecturekit.numerics.inputs import Array, Box, Function
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """The function ``counts @ terms(theta)``, with ``terms = sign * function``.
+
+    `function` gives one value per observation. If there is only a total, let it return shape
+    (1,), with ``counts = np.ones(1)``. It is never called outside `box`.
+    """
+
+    function: Function
+    counts: Array
+    box: Box
+    sign: float = 1.0  # -1 to maximise
+
+    def terms(self, theta: Array) -> Array:
+        """One value per observation; NaN outside the box, and a limit from within on its edge."""
+        if not (np.isfinite(theta).all() and self.box.holds(theta)):
+            return np.full(len(self.counts), np.nan)
+        values = self.sign * self.function(theta)
+        if self.box.touches(theta).any() and np.isnan(values).any():  # such as 0 * log(0)
+            inward = 1.0 * (theta <= self.box.low) - (theta >= self.box.high)
+            return self.sign * self.function(theta + inward * (np.spacing(abs(theta)) + 1e-100))
+        return values
+
+    def change(self, theta: Array, base: Array) -> float:
+        """The rise from the terms `base` to those at `theta`; inf where they are not finite."""
+        rise = float(self.counts @ (self.terms(theta) - base))  # subtract before summing
+        return rise if np.isfinite(rise) else np.inf
+
+    def rise(self, theta: Array, new: Array, base: Array) -> float:
+        """The `change` on moving from `theta` to `new`; inf if it gains by leaping over a pole."""
+        rise = self.change(new, base)
+        return np.inf if rise < 0 and self.parted(theta, new) else rise
+
+    def parted(self, theta: Array, new: Array) -> bool:
+        """Whether a pole at a parameter of 0 lies between these points."""
+        return over_pole(lambda point: self.change(point, np.zeros(1)), theta, new)
+
+    def size(self, terms: Array) -> float:
+        """The sum of the absolute terms, to which rounding error is proportional."""
+        return float(self.counts @ np.abs(terms))
+
+    def negligible(self, start: Array) -> float:
+        """Rounding error that lingers when terms tend to 0 by cancelling, as in log(1 + tiny)."""
+        return 1e-12 * min(self.size(self.terms(start)), self.counts.sum())
+
+    def endless(self, path: list[Array]) -> bool:
+        """Whether the terms have all vanished and stay so far beyond, as under separation."""
+        theta, nothing = path[-1], 100 * self.negligible(path[0])
+        return any(
+            all(self.size(self.terms(theta + t * ray)) < nothing for t in (0, 1, 8))
+            for ray in (theta - path[0], theta)
+            if ray.any()
+        )
+
+    def fixing(self, j: int, value: float) -> "Objective":
+        """The same objective with parameter `j` held at `value`."""
+        low, high = self.box.low.copy(), self.box.high.copy()
+        low[j] = high[j] = value
+        return replace(self, box=Box(low, high))
+
+    def reach(self, theta: Array, j: int) -> float:
+        """Roughly how far parameter `j` must move to change the terms by a tenth."""
+        base, axis = self.terms(theta), np.eye(len(theta))[j]
+
+        def felt(distance: float) -> bool:
+            changes = np.array([self.terms(theta + s * distance * axis) - base for s in (1, -1)])
+            lost = ~np.isfinite(changes)  # beside a wall, go by the terms that remain
+            sizes = np.where(lost, 0, np.abs(changes)) @ self.counts
+            return bool(lost.mean(axis=1).min() > 0.5 or sizes.max() > 0.1 * self.size(base))
+
+        guess = distance = abs(float(theta[j])) or 1.0
+        shrink = felt(guess)
+        for _ in range(60 + max(0, -int(np.log2(guess)) // 2)):
+            further = distance / 4 if shrink else distance * 4
+            if felt(further) != shrink:
+                return max(distance, further, 4096 * float(np.spacing(abs(theta[j]))))
+            distance = further
+        return guess if shrink else max(guess, 1.0)
+
+    def noise(self, theta: Array) -> float:
+        """The rounding error of the sum, from third differences a few last digits from `theta`."""
+        base, largest = self.terms(theta), 0.0
+        for shift in np.diag(7 * np.spacing(theta)):
+            sides = [
+                np.abs(np.diff([self.change(theta + k * move, base) for k in range(1, 7)], 3)).max()
+                for move in (shift, -shift)
+            ]
+            # A jump or a wall shows on one side only.
+            largest = max(largest, min(filter(np.isfinite, sides), default=0.0))
+        return largest
+
+
+@np.errstate(all="ignore")
+def grown(path: list[Array]) -> NDArray[np.bool_]:
+    """Which parameters have grown a millionfold along `path`."""
+    return np.asarray((np.abs(path[-1]) > 1e6 * np.abs(path[0])) & (path[0] != 0))
+
+
+def over_pole(cost: Callable[[Array], float], theta: Array, new: Array) -> bool:
+    """Whether `cost` rises without limit where a parameter passes 0 between `theta` and `new`.
+
+    A formula may be finite beyond such a pole and mean nothing, as log Gamma is below 0. A mere
+    0 / 0, as in the Box-Cox transformation, is no pole.
+    """
+    for j in np.flatnonzero(np.sign(theta) * new < 0):
+        point = theta + (new - theta) * (theta[j] / (theta[j] - new[j]))
+        costs = []
+        for share in (0, 2.0**-10, 2.0**-17, 2.0**-24):
+            point[j] = share * theta[j]
+            costs.append(cost(point))
+            if np.isfinite(costs[0]):
+                break
+        else:
+            if 0 < costs[2] - costs[1] < 2 * (costs[3] - costs[2]) or costs[3] == np.inf:
+                return True
+    return False

@@ -1,0 +1,150 @@
+"""The gradient and Hessian of an objective, along directions that make the Hessian round."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from lecturekit.numerics import differences, linalg
+from lecturekit.numerics.differences import (
+    TRUSTED,
+    Line,
+    axis_steps,
+    first_steps,
+    stretch,
+    whitened,
+)
+from lecturekit.numerics.inputs import Array
+from lecturekit.numerics.minimising.objective import Objective
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """The objective near a point, in the coordinates z of ``theta + basis @ z``.
+
+    The k columns of `basis` leave out the parameters on a bound, and any direction that is flat
+    or rough. They are scaled so that the Hessian's diagonal is at most about 1.
+    """
+
+    theta: Array
+    basis: Array  # (d, k)
+    scores: Array  # (m, k): the gradient of each term
+    gradient: Array  # (k,)
+    hessian: Array  # (k, k)
+    steps: Array  # (k,): the steps of the differences, in z
+    gradient_error: float
+    hessian_error: float
+    flat: Array  # (d, any): directions in which the objective does not change
+    rough: bool  # a kink, a jump, a wall or noise hides a derivative
+    straight: bool  # in some direction no term curves, as between two kinks
+    axes: Array  # (d,): the steps along the axes, a guess for the next point
+
+    @property
+    def resolution(self) -> float:
+        """The size below which an eigenvalue of the Hessian may as well be zero."""
+        return max(1e-4, 5 * self.hessian_error)
+
+    @property
+    def kinked(self) -> bool:
+        """Whether the point is at a kink, a jump or a wall, or on a straight piece."""
+        return self.rough or self.straight
+
+    @property
+    def invertible(self) -> bool:
+        """Whether the Hessian exists and is clearly not singular."""
+        clear = (np.abs(np.linalg.eigvalsh(self.hessian)) > self.resolution).all()
+        return bool(clear and not self.rough and not self.flat.size)
+
+    @property
+    def convex(self) -> bool:
+        """Whether the Hessian exists and is clearly positive definite."""
+        return self.invertible and bool((np.linalg.eigvalsh(self.hessian) > 0).all())
+
+    def newton_step(self) -> Array:
+        """The plain Newton step in theta."""
+        return -self.basis @ np.linalg.solve(self.hessian, self.gradient)
+
+    def inverse(self) -> Array:
+        """The inverse Hessian in theta: the covariance, for minus a log-likelihood."""
+        root = np.linalg.solve(np.linalg.cholesky(self.hessian), self.basis.T)
+        return root.T @ root
+
+    def sandwich(self, counts: Array) -> Array:
+        """The sandwich covariance in theta; NaN for a parameter whose scores all vanish."""
+        cov = linalg.sandwich(self.hessian, self.scores, counts, self.basis)
+        step = np.linalg.norm(self.basis * self.steps, axis=1)
+        spread = np.sqrt(np.diag(cov) * counts.sum())
+        rounding = (spread < 16 * np.spacing(np.abs(self.theta))).any()
+        return linalg.blanked(cov, (spread < 1e-3 * step) | rounding)
+
+
+@np.errstate(all="ignore")
+def expand(objective: Objective, theta: Array, guess: Array | None = None) -> Quadratic:
+    """Differentiate twice at `theta`; `guess` is the `axes` of a nearby expansion."""
+    base, counts = objective.terms(theta), objective.counts
+    free = ~objective.box.touches(theta)
+
+    def along(direction: Array, limit: float = 2.0**200) -> Line:
+        return differences.along(
+            objective.terms, theta, base, direction, counts, order=2, limit=limit
+        )
+
+    axes = first_steps(theta) if guess is None else guess.copy()
+    lines = [along(direction) for direction in np.diag(axes)[free]]
+    axes[free] = axis_steps(lines, axes[free])
+    flat: list[Array] = []
+    rough = False
+    for passes_left in reversed(range(4)):
+        flat += [line.step for line in lines if line.flat]
+        rough |= any(not line.flat and line.error(1) > TRUSTED for line in lines)
+        lines = [line for line in lines if not line.flat and line.error(1) <= TRUSTED]
+        steps = np.sqrt([line.bend for line in lines])
+        hessian = _hessian(objective, theta, base, lines) / np.outer(steps, steps)
+        if not np.isfinite(hessian).all():
+            hessian, rough = np.eye(len(lines)), True
+        error = max((line.curve_error / line.bend for line in lines), default=0.0)
+        values, vectors = np.linalg.eigh(hessian)
+        root = np.sqrt(np.abs(values) + error + 1e-14)[:, None] * vectors.T * steps
+        directions = whitened(root, [line.step for line in lines])
+        if directions is None or not passes_left:
+            break
+        lines[1:] = [along(v, stretch(v, axes)) for v in directions.T[1:]]
+
+    scores = _columns([line.slope for line in lines], len(base)) / steps
+    return Quadratic(
+        theta=theta,
+        basis=_columns([line.step for line in lines], len(theta)) / steps,
+        scores=scores,
+        gradient=counts @ scores,
+        hessian=hessian,
+        steps=steps,
+        gradient_error=max((line.slope_error / line.bend**0.5 for line in lines), default=0.0),
+        hessian_error=error,
+        flat=_columns(flat, len(theta)),
+        rough=rough or error > TRUSTED,
+        straight=any(line.curve_size < line.bend / 1000 for line in lines),
+        axes=axes,
+    )
+
+
+def _hessian(objective: Objective, theta: Array, base: Array, lines: list[Line]) -> Array:
+    def curve(step: Array) -> float:
+        even, even2 = (
+            objective.change(theta + m * step, base) + objective.change(theta - m * step, base)
+            for m in (1, 2)
+        )
+        return (16 * even - even2) / 12
+
+    hessian = np.diag([objective.counts @ line.curve for line in lines])
+    for (i, a), (j, b) in combinations(enumerate(lines), 2):
+        both = curve(a.step + b.step)  # H[i, i] + 2 H[i, j] + H[j, j]
+        if a.curve_error + b.curve_error > 1e-5 * np.sqrt(a.bend) * np.sqrt(b.bend):
+            # The errors of the diagonal would swamp this entry, so do without it.
+            hessian[i, j] = hessian[j, i] = (both - curve(a.step - b.step)) / 4
+        else:
+            hessian[i, j] = hessian[j, i] = (both - hessian[i, i] - hessian[j, j]) / 2
+    return hessian
+
+
+def _columns(vectors: list[Array], length: int) -> Array:
+    return np.reshape(vectors, (len(vectors), length)).T
