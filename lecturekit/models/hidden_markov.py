@@ -5,22 +5,23 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lecturekit.errors import NoEstimate
+from lecturekit.errors import EstimationError, NoEstimate
 from lecturekit.estimate import result
 from lecturekit.methods.em import EMEstimate
-from lecturekit.models.mixture import small_groups
-from lecturekit.models.mixture_of_poissons import log_poisson
+from lecturekit.models.mixture import TYPED, small_groups
+from lecturekit.models.poisson_family import Poisson
 from lecturekit.numerics import wording
 from lecturekit.numerics.em import MAX_STEPS, no_maximum, unfinished
 from lecturekit.numerics.inputs import Array, checks
 from lecturekit.numerics.latent import (
     Chain,
     End,
-    Posterior,
-    chain_inference,
+    Passes,
+    Series,
     chain_starts,
     climb,
-    normalised,
+    profile,
+    summarise,
 )
 
 FIRST_STATE = "One series has one first state, so the initial law has no standard errors."
@@ -28,17 +29,6 @@ UNIDENTIFIED = (
     "The {k} states are not identified: at the best fit found, one is empty, repeats another, or "
     "is met only at the end of the series. Try a smaller k."
 )
-
-
-def e_step(x: Array, rate: Array, table: Array) -> Posterior:
-    """The law of the states given `x`. `table` is the transition matrix over the initial law."""
-    return Posterior(log_poisson(x, rate[..., None]), table)
-
-
-def m_step(x: Array, posterior: Posterior) -> tuple[Array, Array]:
-    """Each state's mean count, and the expected number of each transition, whose shares are p."""
-    p = posterior.states
-    return np.vecdot(p, x) / p.sum(axis=-1), posterior.pairs.sum(axis=-1)
 
 
 @result
@@ -61,7 +51,6 @@ class HiddenMarkovEstimate(EMEstimate):
     likeliest_path: NDArray[np.intp]
 
 
-@np.errstate(all="ignore")
 def poisson_hidden_markov(
     x: ArrayLike,
     k: int = 2,
@@ -109,46 +98,73 @@ def poisson_hidden_markov(
     array([[0.928, 0.072],
            [0.119, 0.881]])
     """
-    chain = Chain(checks.whole_numbers(x).data, e_step, m_step)
-    k, n = checks.positive_integer(k, "k"), len(chain.x)
+    x, k = checks.whole_numbers(x).data, checks.positive_integer(k, "k")
+    checks.enough(len(x), k * k + k - 1)
+
+    def e_step(passes: Passes) -> tuple[Array, Array]:
+        # A row for each state and a column for each time, scaled so that the likelihood L is 1.
+        alpha, beta, f, p = passes.alpha, passes.beta, passes.f, passes.p
+        u = alpha * beta  # the probability of state j at time i
+        v = p * (alpha[..., :-1] @ (f * beta)[..., 1:].mT)  # of a move from j to l, summed over i
+        return u, v
+
+    def m_step(u: Array, v: Array) -> tuple[Array, Array, Array]:
+        rate = u @ x / u.sum(axis=-1)
+        p = v / u[..., :-1].sum(axis=-1, keepdims=True)
+        delta = u[..., 0]
+        return rate, p, delta
+
+    return _fit(Chain(Series(Poisson(), x, k), e_step, m_step), k, start, accelerate, max_iter)
+
+
+@np.errstate(all="ignore")
+def _fit(
+    chain: Chain, k: int, start: checks.Start | None, accelerate: bool, max_iter: int
+) -> HiddenMarkovEstimate:
     checks.positive_integer(max_iter, "max_iter")
-    checks.enough(n, k * k + k - 1)
-    names = _names(k)
+    names, series, layout = _names(k), chain.series, chain.series.layout
     if start is None:
         best = chain_starts.search(chain, k, max_iter, accelerate)
-        order = np.argsort(best.theta[0, 0], kind="stable")
-        path = chain_inference.relabelled(normalised(best.path(0)), order)
+        path = layout.relabelled(layout.normalised(best.path(0)), best.theta[:, 0])
     else:
         first = _checked_start(start, names, k)
         best = climb(chain, chain.as_counts(first[None]), max_iter, accelerate=accelerate)
-        path = np.array([first, *normalised(best.path(0)[1:])])
+        path = np.array([first, *layout.normalised(best.path(0)[1:])])
     path = path.reshape(len(path), -1)
     if best.end[0] == End.UNFINISHED:
         raise unfinished(path)
     if best.end[0] != End.MAXIMUM:
         raise NoEstimate(UNIDENTIFIED.format(k=k)) if start is None else no_maximum(path)
 
-    params, cov, rate = chain_inference.summarise(chain, best.theta[0], best.information[0])
-    posterior = chain.posterior(params[None])
-    notes = [FIRST_STATE, *small_groups(posterior.states[0].sum(axis=1), "State")] * (k > 1)
+    units = chain.units(best.theta)
+    (params,), (cov,), (rate,) = summarise(layout, chain.n, best.theta, units, best.information)
+    passes = series.passes(params[None])
+    (states,), _ = chain.e_step(passes)
+    notes = [FIRST_STATE, *small_groups(states.sum(axis=1), "State")] if k > 1 else []
     if zeros := [names[j] for j in np.flatnonzero(params[:-1] == 0)]:
         notes.append(wording.on_boundary(zeros[:1]))
     return HiddenMarkovEstimate(
         params=params,
         names=names,
         cov=cov,
-        n=n,
-        method=f"Poisson hidden Markov model with {k} state{'s' * (k > 1)}, by EM",
+        n=chain.n,
+        method=f"Poisson hidden Markov model with {k} state{'s' if k > 1 else ''}, by EM",
         notes=tuple(notes),
         path=path,
-        loglik=float(posterior.terms.sum()),
-        rate=rate,
+        loglik=float(passes.terms.sum()),
+        rate=float(rate),
         transition=params[1:-1],
-        state_probabilities=posterior.states[0].T,
-        likeliest_path=posterior.likeliest() + 1,
-        _profile=partial(chain_inference.profile, chain, params, cov),
+        state_probabilities=states.T,
+        likeliest_path=passes.likeliest() + 1,
+        _profile=partial(_profile, series, params, cov),
         _constraints=k + 1,
     )
+
+
+def _profile(series: Series, params: Array, cov: Array, j: int, drop: float) -> tuple[float, float]:
+    if params.shape[1] > 1 and j >= params[:-1].size:
+        raise EstimationError("One series has one first state, so the initial law has no interval.")
+    return profile(series.layout, series.terms, np.ones(len(series.x)), params, cov, j, drop)
 
 
 def _names(k: int) -> tuple[str, ...]:
@@ -159,7 +175,7 @@ def _names(k: int) -> tuple[str, ...]:
 
 def _checked_start(given: checks.Start, names: tuple[str, ...], k: int) -> Array:
     start = checks.laid_out(given, names).reshape(k + 2, k)
-    if (start < 0).any() or (abs(start[1:].sum(axis=1) - 1) > 1e-6).any():
+    if (start < 0).any() or (abs(start[1:].sum(axis=1) - 1) > TYPED).any():
         raise ValueError(
             "In start, nothing may be negative, and each row of transitions and the initial law "
             f"must sum to 1. Its rates are {start[0].tolist()}, and its rows {start[1:].tolist()}."

@@ -1,17 +1,59 @@
-"""What mixtures share, whatever the law of their components: the result, and the way to it."""
+"""What mixtures share, whatever their components: the result, and the way to it."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from lecturekit.errors import EstimationError, NoEstimate
 from lecturekit.estimate import result
 from lecturekit.methods.em import EMEstimate
 from lecturekit.numerics import wording
+from lecturekit.numerics.em import no_maximum, unfinished
 from lecturekit.numerics.inputs import Array, arrays, checks
-from lecturekit.numerics.latent import End, Family, Mixture, mixture_inference, mixture_starts
+from lecturekit.numerics.latent import (
+    End,
+    Family,
+    Mixture,
+    bayes,
+    mixture_starts,
+    profile,
+    summarise,
+)
 
 SMALL = 10  # the observations below which, or below sqrt(n), a component gets a note
+TYPED = 1e-6  # how far from 1 the sum of probabilities that were typed in may be
+
+
+class Component(Family):
+    """A `Family`, with what a fit needs to know of its data. By default they are any numbers."""
+
+    def checked(self, x: ArrayLike) -> Array:
+        """`x` as a vector of values that the family can produce."""
+        return arrays.vector(x, "x")
+
+    def possible(self, x: Array) -> NDArray[np.bool_]:
+        """Which values the family can produce."""
+        return np.ones(x.shape, dtype=bool)
+
+    def origin(self, x: Array) -> Array:
+        """What to subtract from each sorted row, and from its means, to keep their digits."""
+        return np.zeros(x.shape[:-1])
+
+    def names(self, k: int) -> tuple[str, ...]:
+        """The names of the parameters of a mixture of `k` components."""
+        return tuple(f"{name}{j + 1}" for name in ("weight", *self.parameters) for j in range(k))
+
+    @np.errstate(all="ignore")
+    def classify(self, x: Array, params: Array) -> tuple[Array, Array]:
+        """The probability of each component of a mixture given `x`, and the log density of `x`."""
+        weight, *rest = params.reshape(1 + len(self.parameters), -1, 1)
+        return bayes(np.log(weight) + self.log_density(x, *rest))
+
+    def terms(self, x: Array, params: Array) -> Array:
+        """The terms of a mixture's log-likelihood."""
+        return self.classify(x, params)[1]
 
 
 @result
@@ -30,74 +72,70 @@ class MixtureEstimate(EMEstimate):
     array([0.018, 0.006, 0.043])
     """
 
-    _family: Family
+    _family: Component
 
     def responsibilities(self, x: ArrayLike) -> Array:
-        """The chance of each component given each value of `x`: one row a value."""
-        values = (arrays.whole if self._family.discrete else arrays.vector)(x, "x")
-        return self._e_step(values)[0].T
+        """The probability of each component given each value of `x`: one row a value."""
+        return self._family.classify(self._family.checked(x), self.params)[0].T
 
     def pdf(self, x: ArrayLike) -> Array:
         """The fitted density at `x`, in its shape; for counts, the probability."""
         values = arrays.floats(x, "x")
-        density = np.exp(self._e_step(values.ravel())[1]).reshape(values.shape)
-        impossible = self._family.discrete & ((values < 0) | (values % 1 != 0))
-        return np.where(impossible, 0.0, density)[()]
-
-    @np.errstate(all="ignore")
-    def _e_step(self, x: Array) -> tuple[Array, Array]:
-        return self._family.e_step(x, *self.params.reshape(len(self._family.lowest) + 1, -1, 1))
+        density = np.exp(self._family.terms(values.ravel(), self.params)).reshape(values.shape)
+        return np.where(self._family.possible(values), density, 0.0)[()]
 
 
 def fit_mixture(
-    family: Family,
+    family: Component,
+    e_step: Callable[..., tuple[Array, Array]],
+    m_step: Callable[[Array, Array], tuple[Array, ...]],
     sample: checks.Sample,
     k: int,
     start: checks.Start | None,
     accelerate: bool,
     max_iter: int,
 ) -> MixtureEstimate:
-    """Fit `k` components of a family, from `start` or from several starts."""
+    """Fit `k` components of a family by these steps, from `start` or from several starts."""
     k, n = checks.positive_integer(k, "k"), sample.n
     checks.positive_integer(max_iter, "max_iter")
     checks.enough(n, k * (1 + len(family.parameters)) - 1)
     names = family.names(k)
     x, counts = _tabulated(sample)
     origin = np.zeros((1 + len(family.parameters), 1))
-    origin[1] = 0 if family.discrete else np.clip(0, x[0], x[-1])  # an offset costs no digits
+    origin[1] = family.origin(x)
     x -= origin[1]
-    mixture = Mixture(family, x[None], counts)
+    mixture = Mixture(family, e_step, m_step, x[None], counts)
+    layout = mixture.layout
 
     if start is None:
         best = mixture_starts.search(mixture, k, max_iter, accelerate)
+        path = layout.relabelled(best.path(0) + origin, best.theta[:, 1])
     else:
         first = checked_start(start, names, family)
         best = mixture_starts.from_start(mixture, first - origin, max_iter, accelerate)
-    path = best.path(0) + origin
-    if start is None:
-        path = path[..., np.argsort(best.theta[0, 1], kind="stable")]
-    else:
-        path[0] = first  # as given, to the last digit
+        path = np.concatenate([first[None], best.path(0)[1:] + origin])
     path = path.reshape(len(path), -1)
     if best.end[0] != End.MAXIMUM:
-        raise mixture_starts.failure(best.end[0], path, k, searched=start is None)
+        raise _failure(best.end[0], path, k, searched=start is None)
 
-    (theta,), (cov,), (rate,) = mixture_inference.summarise(mixture, best.theta, best.information)
-    notes = small_groups(n * theta[0], "Component") * (k > 1)
+    units = mixture.units(best.theta)
+    (theta,), (cov,), (rate,) = summarise(layout, n, best.theta, units, best.information)
+    notes = small_groups(n * theta[0], "Component") if k > 1 else []
     if np.isnan(cov).any():
         notes.append(wording.on_boundary([names[k]]))
+    limits = partial(profile, layout, partial(family.terms, x), counts, theta, cov)
     return MixtureEstimate(
         params=(theta + origin).ravel(),
         names=names,
         cov=cov,
         n=n,
-        method=f"mixture of {k} {family.name}{'s' * (k > 1)}, by EM",
+        method=f"mixture of {k} {family.name}{'s' if k > 1 else ''}, by EM",
         notes=tuple(notes),
         path=path,
         loglik=float(n * best.value[0]),
         rate=float(rate),
         _family=family,
-        _profile=partial(mixture_inference.profile, mixture, theta, origin, cov),
+        _profile=partial(_shifted, limits, origin.repeat(k)),
         _constraints=1,
     )
 
@@ -120,14 +158,41 @@ def _tabulated(sample: checks.Sample) -> tuple[Array, Array]:
     return x, np.bincount(np.searchsorted(x, sample.data), sample.counts).astype(float)
 
 
-def checked_start(given: checks.Start, names: tuple[str, ...], family: Family) -> Array:
+def checked_start(given: checks.Start, names: tuple[str, ...], family: Component) -> Array:
     """A start as a row of weights, then a row for each parameter of the components."""
     start = checks.laid_out(given, names).reshape(1 + len(family.parameters), -1)
-    if (start[0] <= 0).any() or abs(start[0].sum() - 1) > 1e-6:
+    if (start[0] <= 0).any() or abs(start[0].sum() - 1) > TYPED:
         raise ValueError(
             f"The weights in start must be positive and sum to 1, but are {start[0].tolist()}."
         )
-    for name, low, row in zip(family.parameters, family.lowest, start[1:], strict=True):
-        if (row < low if family.discrete else row <= low).any():
+    bounds = zip(family.parameters, family.lowest, family.attained, start[1:], strict=True)
+    for name, low, attained, row in bounds:
+        if (row < low if attained else row <= low).any():
             raise ValueError(f"Each {name} in start must be positive, but they are {row.tolist()}.")
     return start
+
+
+def _shifted(
+    limits: Callable[[int, float], tuple[float, float]], origin: Array, j: int, drop: float
+) -> tuple[float, float]:
+    low, high = limits(j, drop)
+    return low + origin[j], high + origin[j]
+
+
+def _failure(end: int, path: Array, k: int, *, searched: bool) -> EstimationError:
+    """The error for a climb that reached no maximum, alone or as the best of a search."""
+    if end == End.UNFINISHED:
+        return unfinished(path)
+    if end == End.COLLAPSED:
+        return NoEstimate(
+            f"{'The best fit is not' if searched else 'This start never reaches'} a proper "
+            "maximum: a component collapses onto one value, so its sd falls to 0 and the "
+            "likelihood rises without limit. An outlier or a repeated value does this. Try a "
+            "smaller k, or another start."
+        )
+    if not searched:
+        return no_maximum(path)
+    return NoEstimate(
+        f"The {k} components are not identified: at the best fit found, one is empty or repeats "
+        "another, so fewer fit the data as well. Try a smaller k."
+    )

@@ -1,13 +1,16 @@
 """Normal mixtures for many samples at once, as a simulation needs them."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lecturekit.errors import EstimationError
 from lecturekit.models.mixture import checked_start
-from lecturekit.models.mixture_of_normals import NORMAL, normal_mixture
+from lecturekit.models.mixture_of_normals import e_step, m_step, normal_mixture
+from lecturekit.models.normal_family import Normal
 from lecturekit.numerics.inputs import Array, arrays, checks
-from lecturekit.numerics.latent import End, Mixture, climb, mixture_inference, mixture_starts
+from lecturekit.numerics.latent import End, Mixture, climb, mixture_starts, summarise
 from lecturekit.simulation.replicates import Replicates
 from lecturekit.simulation.running import cause, with_progress
 
@@ -53,8 +56,8 @@ def normal_mixture_batch(
         raise ValueError(f"samples must have shape (reps, n), one sample a row, not {x.shape}.")
     (reps, n), z = x.shape, ndtri((1 + checks.fraction(level, "level")) / 2)
     checks.enough(n, 3 * k - 1)
-    names = NORMAL.names(k)
-    first = None if start is None else checked_start(start, names, NORMAL)
+    names = Normal().names(k)
+    first = None if start is None else checked_start(start, names, Normal())
 
     params, se = np.full((2, reps, 3 * k), np.nan)
     causes, height = {}, max(VALUES // (n * (10 * k if first is None else 1)), 1)
@@ -78,20 +81,30 @@ def normal_mixture_batch(
 def _together(x: Array, k: int, start: Array | None) -> tuple[NDArray[np.intp], Array, Array]:
     """The rows that reach a maximum, with their estimates and standard errors."""
     x, origin = np.sort(x), np.zeros((len(x), 3, 1))
-    origin[:, 1, 0] = np.clip(0, x[:, 0], x[:, -1])  # an offset costs no digits
-    mixture = Mixture(NORMAL, x - origin[:, 1], np.ones(x.shape[1]))
+    origin[:, 1, 0] = Normal().origin(x)
+    mixture = Mixture(Normal(), e_step, m_step, x - origin[:, 1], np.ones(x.shape[1]))
     starts = _best_starts(mixture, k) if start is None else start - origin
     best = climb(mixture, starts, mixture_starts.CYCLES)
     rows = np.flatnonzero(best.end == End.MAXIMUM)
     if not rows.size:
         return rows, np.empty((0, 3 * k)), np.empty((0, 3 * k))
-    theta, cov, _ = mixture_inference.summarise(mixture, best.theta[rows], best.information[rows])
+    theta, information = best.theta[rows], best.information[rows]
+    theta, cov, _ = summarise(mixture.layout, x.shape[1], theta, mixture.units(theta), information)
     return rows, (theta + origin[rows]).reshape(-1, 3 * k), np.sqrt(cov.diagonal(0, 1, 2))
 
 
 def _best_starts(mixture: Mixture, k: int) -> Array:
     """For each row, the start that the search of a single fit would choose."""
     tables = [np.unique(row, return_counts=True) for row in mixture.x]
-    singles = [Mixture(NORMAL, x[None], counts.astype(float)) for x, counts in tables]
-    starts, _, _, orders = mixture_starts.try_starts(mixture, singles, k)
-    return starts[[order[0] for order in orders]]
+    singles = [replace(mixture, x=x[None], counts=counts.astype(float)) for x, counts in tables]
+    chosen, hard = np.empty((len(singles), 3, k)), []
+    for i, single in enumerate(singles):
+        if best := mixture_starts.short_cut(single, single, k):
+            chosen[i] = best.theta[0]
+        else:
+            hard.append(i)
+    if hard:
+        samples = [singles[i] for i in hard]
+        starts, _, _, orders = mixture_starts.try_starts(mixture.take(hard), samples, k)
+        chosen[hard] = starts[[order[0] for order in orders]]
+    return chosen

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.models.mixture import MixtureEstimate, fit_mixture
+from lecturekit.models.normal_family import Normal
 from lecturekit.numerics.em import MAX_STEPS
 from lecturekit.numerics.inputs import Array, checks
-from lecturekit.numerics.latent import Family, bayes
+from lecturekit.numerics.latent import bayes
 
 
 def e_step(s: Array, weight: Array, mean: Array, sd: Array) -> tuple[Array, Array]:
@@ -37,7 +38,8 @@ def normal_mixture(
     The likelihood is unbounded, so the estimate is a local maximum. Without a `start` it is the
     best that several fixed starts reach. A maximum with a narrow component on a few points
     inside a wider one is likely to be spurious, and is passed over for a sound one. So is one
-    that fits worse than the estimate with a component fewer.
+    that fits worse than the estimate with a component fewer. If the data fall plainly into `k`
+    groups, one start is enough, and the fit is many times faster.
 
     Where components overlap heavily, ``conf_int`` needs thousands of observations to reach its
     level; ``profile_interval`` follows the shape of the likelihood.
@@ -64,7 +66,8 @@ def normal_mixture(
     Raises
     ------
     NoEstimate
-        If a component collapses onto one value, or fewer components fit as well.
+        If a component collapses onto one value, or fewer components fit as well. A group of
+        tied values is refused so too, if every proper maximum fits far worse for ignoring it.
     NotConverged
         If the iterations run out, or `start` leads to a point that is no maximum.
 
@@ -77,26 +80,5 @@ def normal_mixture(
     >>> est.se.round(2)
     array([0.03, 0.03, 0.7 , 0.5 , 0.54, 0.4 ])
     """
-    return fit_mixture(NORMAL, checks.univariate(x, counts), k, start, accelerate, max_iter)
-
-
-# Newton's steps move the mean and log(sd), in units that give each an information of 1.
-
-
-def _units(mean: Array, sd: Array) -> tuple[Array, Array]:
-    return sd, sd / np.sqrt(2)
-
-
-def _move(mean: Array, sd: Array, a: Array, b: Array) -> tuple[Array, Array]:
-    return mean + sd * a, sd * np.exp(b / np.sqrt(2))
-
-
-def _derivatives(s: Array, mean: Array, sd: Array) -> tuple[list[Array], list[Array]]:
-    z = (s - mean) / sd
-    h = z**2 - 1
-    return [z, h * 0.5**0.5], [h, z * (h - 2) * 0.5**0.5, h * (h / 2 - 1) - 1]
-
-
-NORMAL = Family(
-    "normal", ("mean", "sd"), (-np.inf, 0), False, e_step, m_step, _derivatives, _move, _units
-)
+    sample = checks.univariate(x, counts)
+    return fit_mixture(Normal(), e_step, m_step, sample, k, start, accelerate, max_iter)

@@ -4,20 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.models.mixture import MixtureEstimate, fit_mixture
+from lecturekit.models.poisson_family import Poisson, log_poisson
 from lecturekit.numerics.em import MAX_STEPS
 from lecturekit.numerics.inputs import Array, checks
-from lecturekit.numerics.latent import TINY, Family, bayes
-
-
-def e_step(x: Array, weight: Array, rate: Array) -> tuple[Array, Array]:
-    """The chance p of each component (a row) given each x (a column), and the log chance of x."""
-    return bayes(np.log(weight) + log_poisson(x, rate))
-
-
-def m_step(x: Array, p: Array) -> tuple[Array, Array]:
-    """Each component's weight and rate, from p times each observation's share, 1 / n."""
-    weight = p.sum(axis=-1)
-    return weight, np.vecdot(p, x) / weight
+from lecturekit.numerics.latent import bayes
 
 
 def poisson_mixture(
@@ -68,33 +58,16 @@ def poisson_mixture(
     >>> round(est.rate, 4)
     0.9957
     """
-    return fit_mixture(POISSON, checks.whole_numbers(x, counts), k, start, accelerate, max_iter)
+    sample = checks.whole_numbers(x, counts)
 
+    def e_step(x: Array, weight: Array, rate: Array) -> tuple[Array, Array]:
+        # By Bayes' rule, p is proportional to weight * f(x, rate): a row for each component.
+        p, log_q = bayes(np.log(weight) + log_poisson(x, rate))
+        return p, log_q
 
-def log_poisson(x: Array, rate: Array) -> Array:
-    """``x log(rate) - rate - log(x!)``, arranged so that large counts do not cancel."""
-    from scipy.special import gammaln, rel_entr, xlogy
+    def m_step(x: Array, p: Array) -> tuple[Array, Array]:
+        weight = p.sum(axis=-1)  # each column of p comes multiplied by its count over n
+        rate = np.vecdot(p, x) / weight
+        return weight, rate
 
-    large = np.maximum(x, 3000)
-    stirling = -np.log(2 * np.pi * large) / 2 - 1 / (12 * large)
-    peak = np.where(x < 3000, xlogy(x, x) - x - gammaln(x + 1), stirling)  # at rate = x
-    return peak - (rel_entr(x, rate + TINY) - (x - rate))
-
-
-# Newton's steps move 2 sqrt(rate), which has an information of 1 and makes 0 an ordinary point.
-
-
-def _units(rate: Array) -> tuple[Array]:
-    return (np.sqrt(rate),)
-
-
-def _move(rate: Array, a: Array) -> tuple[Array]:
-    return ((np.sqrt(rate) + a / 2) ** 2,)
-
-
-def _derivatives(x: Array, rate: Array) -> tuple[list[Array], list[Array]]:
-    z = (x - rate) / np.sqrt(rate + TINY)
-    return [z], [z**2 - (x / (rate + TINY) + 1) / 2]
-
-
-POISSON = Family("Poisson law", ("rate",), (0,), True, e_step, m_step, _derivatives, _move, _units)
+    return fit_mixture(Poisson(), e_step, m_step, sample, k, start, accelerate, max_iter)

@@ -15,6 +15,7 @@ from scipy import optimize, special, stats
 
 import lecturekit as lk
 from lecturekit.models import normal_mixture, poisson_mixture
+from lecturekit.numerics.latent import mixture_starts
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "golden.json").read_text())
 CASES = {case["name"]: case for case in GOLDEN["normal_mixture"]}
@@ -358,3 +359,48 @@ def test_the_three_fast_galaxies_stay_sound_beside_a_wider_neighbour():
     est = normal_mixture(x, 5)
     assert_allclose(est["mean5"], x[x > 30].mean(), rtol=1e-3)
     assert est.params[10:].min() > 0.4  # so no spike was preferred to them
+
+
+@pytest.mark.parametrize(
+    ("ties", "n", "k"),
+    [([9] * 10, 100, 2), ([9] * 10, 100, 3), ([0.5] * 30, 100, 2), ([-8] * 8 + [9] * 5, 3000, 3)],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tied_cluster_is_not_passed_over_for_a_spurious_component(ties, n, k, seed):
+    x = np.r_[np.random.default_rng(seed).normal(size=n), ties]
+    with pytest.raises(lk.NoEstimate, match="collapses"):
+        normal_mixture(x, k)
+
+
+def test_a_tied_cluster_fails_its_row_of_a_batch_alone():
+    x = np.random.default_rng(0).normal(size=(3, 110)) + 9 * (np.arange(110) >= 100)
+    x[1, 100:] = 9
+    assert lk.models.normal_mixture_batch(x).failed.tolist() == [False, True, False]
+
+
+def test_rounding_every_value_makes_no_tied_cluster():
+    est = normal_mixture(draw(np.random.default_rng(0), 600).round())
+    assert (abs(est.params - [0.4, 0.6, 0, 3.5, 1.04, 1.23]) < 4 * est.se).all()
+
+
+@pytest.mark.parametrize(
+    ("weights", "n"), [([0.1, 0.6, 0.3], 1000), ([0.3, 0.05, 0.2, 0.35, 0.1], 10_000)]
+)
+def test_groups_well_apart_need_one_start_to_reach_the_maximum_nearest_the_truth(
+    weights, n, monkeypatch
+):
+    rng, k = np.random.default_rng(0), len(weights)
+    x = rng.normal(4 * rng.choice(k, n, p=weights))
+    expected = normal_mixture(x, k, start=np.r_[weights, 4 * np.arange(k), np.ones(k)])
+    monkeypatch.delattr(mixture_starts, "try_starts")
+    assert_allclose(normal_mixture(x, k).params, expected.params, atol=1e-8)
+
+
+@pytest.mark.parametrize("n", [100, 1000])
+def test_two_plain_groups_lose_to_a_narrow_peak_inside_one_of_them(n):
+    z = stats.norm.ppf((np.arange(n) + 0.5) / n)
+    x = np.r_[z, z[::2] / 50, 4 + z]
+    plain = normal_mixture(x, start=[0.6, 0.4, 0, 4, 1, 1])
+    peaked = normal_mixture(x, start=[0.2, 0.8, 0, 2, 0.02, 2])
+    assert normal_mixture(x).loglik == pytest.approx(peaked.loglik)
+    assert peaked.loglik > plain.loglik + 5

@@ -12,7 +12,7 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 import lecturekit as lk
 from lecturekit.models import poisson_hidden_markov
-from lecturekit.models.hidden_markov import e_step
+from lecturekit.numerics.latent import Passes, forward_backward
 
 QUAKES = lk.datasets.load("earthquakes")["count"]
 SHORT = np.array([2, 1, 3, 9, 12, 2, 11, 14, 8, 1, 0.0])
@@ -60,19 +60,25 @@ def draw(n, rates, matrix, seed):
 
 
 @pytest.mark.parametrize(("k", "n"), [(1, 3), (2, 1), (2, 2), (2, 8), (2, 11), (3, 7), (4, 5)])
-def test_the_e_step_is_a_sum_over_every_path(k, n):
+def test_the_passes_are_sums_over_every_path(k, n):
     rng = np.random.default_rng(k + n)
     x, rate, table = SHORT[:n], rng.uniform(1, 12, k), rng.dirichlet(np.ones(k), k + 1)
-    posterior, z = e_step(x, rate[None], table[None]), rng.normal(size=(k, n))
+    log_f, z = stats.poisson.logpmf(x, rate[:, None]), rng.normal(size=(k, n))
+    passes = Passes(log_f[None], np.arange(n), table[None, :k], table[None, k])
     paths, chance, loglik = every_path(x, np.r_[rate, table.ravel()])
     at, counts = tallies(paths, k)
-    assert posterior.terms.sum() == pytest.approx(loglik, rel=1e-13)
-    assert_allclose(posterior.states[0].T, np.tensordot(chance, at, 1), 1e-11)
-    assert_allclose(posterior.pairs[0].sum(axis=-1), np.tensordot(chance, counts, 1), 1e-11)
-    assert_array_equal(posterior.likeliest(), paths[chance.argmax()])
+    assert passes.terms.sum() == pytest.approx(loglik, rel=1e-13)
+    assert_allclose((passes.alpha * passes.beta)[0].T, np.tensordot(chance, at, 1), 1e-11)
+    assert_array_equal(passes.likeliest(), paths[chance.argmax()])
     totals = np.c_[(at * z.T).sum(axis=1), counts.reshape(len(paths), -1)]
     spread = np.cov(totals.T, aweights=chance, bias=True)
-    assert_allclose(posterior.covariance(z[None])[0], spread, atol=1e-12)
+    assert_allclose(passes.covariance(z[None])[0], spread, atol=1e-12)
+
+
+def test_the_errors_do_not_depend_on_how_the_series_is_cut_into_blocks(monkeypatch):
+    whole = poisson_hidden_markov(QUAKES)
+    monkeypatch.setattr(forward_backward, "BLOCK", 1)
+    assert_allclose(poisson_hidden_markov(QUAKES).cov, whole.cov, 1e-6)
 
 
 def test_the_plain_iterates_are_those_of_em_over_every_path():

@@ -1,28 +1,25 @@
 """What mixtures and hidden Markov models share: starts, climbing and inference."""
 
-from lecturekit.numerics.latent import (
-    chain_inference,
-    chain_starts,
-    mixture_inference,
-    mixture_starts,
-)
-from lecturekit.numerics.latent.chain import Chain, normalised
+from lecturekit.numerics.latent import chain_starts, mixture_starts
+from lecturekit.numerics.latent.chain import Chain, Series
 from lecturekit.numerics.latent.climbing import End, climb
-from lecturekit.numerics.latent.forward_backward import Posterior
-from lecturekit.numerics.latent.mixture import TINY, Family, Mixture, bayes
+from lecturekit.numerics.latent.family import TINY, Family
+from lecturekit.numerics.latent.forward_backward import Passes
+from lecturekit.numerics.latent.inference import profile, summarise
+from lecturekit.numerics.latent.mixture import Mixture, bayes
 
 __all__ = [
+    "TINY",
     "Chain",
     "End",
     "Family",
     "Mixture",
-    "Posterior",
-    "TINY",
+    "Passes",
+    "Series",
     "bayes",
-    "chain_inference",
     "chain_starts",
     "climb",
-    "mixture_inference",
     "mixture_starts",
-    "normalised",
+    "profile",
+    "summarise",
 ]

@@ -1,8 +1,8 @@
-"""A Poisson hidden Markov model, in the form that `climb` takes.
+"""A hidden Markov model's EM step and its observed information, in the form that `climb` takes.
 
-`theta` has shape (problems, k + 2, k): the rates, and then the table of `forward_backward`. The
-table's rows hold expected counts over n, as the M-step leaves them. A row's total does not affect
-the likelihood, but gives the units of `louis`, in which the complete information is the identity.
+Each problem of `theta` is a row of the states' means, then the transition matrix, then the initial
+distribution. Those last rows hold expected counts over n. A row's total does not affect the
+likelihood, but gives the units in which the complete information is the identity.
 """
 
 from collections.abc import Callable
@@ -13,94 +13,123 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lecturekit.numerics.inputs import Array
-from lecturekit.numerics.latent.forward_backward import Posterior
-from lecturekit.numerics.latent.mixture import TINY
+from lecturekit.numerics.latent.family import TINY, Family
+from lecturekit.numerics.latent.forward_backward import Passes
+from lecturekit.numerics.latent.inference import Layout
 
-BLOCK = 4000  # observations in one call, over all its problems
+BLOCK = 8000  # observations in one call, over all its problems
 
 
-def normalised(theta: Array) -> Array:
-    """The parameters proper: each row of the table sums to 1."""
-    totals = theta.sum(axis=-1, keepdims=True)
-    totals[..., 0, :] = 1
-    return theta / totals
+class Series:
+    """A series whose `k` states differ in the one parameter of a `family`."""
+
+    def __init__(self, family: Family, x: Array, k: int) -> None:
+        self.family, self.x = family, x
+        self.values, self.codes = np.unique(x, return_inverse=True)
+        lowest, attained = (*family.lowest, *[0] * (k + 1)), (*family.attained, *[True] * (k + 1))
+        self.layout = Layout(lowest, attained, slice(1, None), 0, k + 1, slice(1, -1))
+
+    def passes(self, theta: Array) -> Passes:
+        """The forward and backward passes for each problem."""
+        params = self.layout.normalised(theta)
+        log_f = self.family.log_density(self.values, params[:, 0, :, None])
+        return Passes(log_f, self.codes, params[:, 1:-1], params[:, -1])
+
+    def terms(self, params: Array) -> Array:
+        """The terms of the log-likelihood at the best initial distribution, which is a corner."""
+        corners = np.array([np.vstack([params, first]) for first in np.eye(params.shape[1])])
+        each = self.passes(corners).terms
+        return each[np.argmax(each.sum(axis=1))]
 
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """One series, to be fitted from many starts. The methods are those of `louis.Mixture`."""
+    """One series, to be fitted from many starts. The methods are those of `mixture.Mixture`."""
 
-    x: Array
-    e_step: Callable[[Array, Array, Array], Posterior]  # (x, rates, table)
-    m_step: Callable[[Array, Posterior], tuple[Array, Array]]  # -> rates, counts
+    series: Series
+    e_step: Callable[[Passes], tuple[Array, Array]]  # -> the states, the expected moves
+    m_step: Callable[[Array, Array], tuple[Array, Array, Array]]  # -> means, p, delta
+
+    @property
+    def n(self) -> int:
+        return len(self.series.x)
 
     def take(self, which: Any) -> "Chain":
         return self
 
-    def posterior(self, theta: Array) -> Posterior:
-        return self.e_step(self.x, theta[:, 0], normalised(theta)[:, 1:])
-
     def as_counts(self, params: Array) -> Array:
         """`theta` for a start, as if it visited each state equally often."""
-        n, k = len(self.x), params.shape[-1]
-        return (params + TINY) * np.r_[1, np.full(k, 1 / k), 1 / n][:, None]
+        k = params.shape[-1]
+        return (params + TINY) * np.r_[1, np.full(k, 1 / k), 1 / self.n][:, None]
 
     def update(self, theta: Array) -> Array:
-        steps = [self.m_step(self.x, self.posterior(some)) for some in self._blocks(theta)]
-        rates, counts = map(np.concatenate, zip(*steps, strict=True))
-        return np.concatenate([rates[:, None], counts / len(self.x)], axis=1) + TINY
+        return self.advance(theta)[1]
 
-    def value(self, theta: Array) -> Array:
-        return np.concatenate([self.posterior(s).terms.mean(axis=1) for s in self._blocks(theta)])
+    def advance(self, theta: Array) -> tuple[Array, Array]:
+        """The mean log density, and one step of EM."""
+        value, new = np.empty(len(theta)), np.empty_like(theta)
+        for some in self._blocks(theta):
+            passes = self.series.passes(theta[some])
+            states, moves = self.e_step(passes)
+            new[some, 0], p, delta = self.m_step(states, moves)
+            exits = moves.sum(axis=2, keepdims=True)
+            new[some, 1:-1], new[some, -1] = np.where(exits > 0, p * exits, 0), delta
+            value[some] = passes.terms.sum(axis=1)
+        new[:, 1:] /= self.n
+        return value / self.n, new + TINY
 
     def units(self, theta: Array) -> Array:
         units = np.sqrt(theta)
-        units[:, 0] /= np.sqrt(theta[:, 1:].sum(axis=1))
+        units[:, 0] = self.series.family.units(theta[None, :, 0])[0] / np.sqrt(theta[:, 1:].sum(1))
         return units
 
     def moved(self, theta: Array, step: Array) -> Array:
-        """`theta` after a step. Everything moves by its root, so that 0 is no wall."""
-        z = step.reshape(theta.shape).copy()
-        z[:, 0] = np.clip(z[:, 0] / np.sqrt(theta[:, 1:].sum(axis=1)), -1, 1)
-        return (np.sqrt(theta) + z / 2) ** 2 + TINY
+        """`theta` after a step. Counts move by their square roots, so that 0 is no wall."""
+        z = step.reshape(theta.shape)
+        new, shift = (np.sqrt(theta) + z / 2) ** 2, z[:, 0] / np.sqrt(theta[:, 1:].sum(axis=1))
+        new[:, 0] = self.series.family.move(theta[None, :, 0], shift.clip(-1, 1)[None])[0]
+        return new + TINY
 
     def least_count(self, theta: Array) -> Array:
         """The fewest steps out of any state. With none, its transitions are not identified."""
-        return theta[:, 1:].sum(axis=2).min(axis=1) * len(self.x)
+        return theta[:, 1:].sum(axis=2).min(axis=1) * self.n
 
     def collapsed(self, theta: Array) -> NDArray[np.bool_]:
         return np.zeros(len(theta), dtype=bool)
 
     def expand(self, theta: Array) -> tuple[Array, Array, Array]:
-        """The mean log density, its gradient, and the complete less the missing information."""
-        parts = map(self._expand, self._blocks(theta))
+        """The mean log density, its gradient, and the complete minus the missing information."""
+        parts = [self._expand(theta[some]) for some in self._blocks(theta)]
         value, gradient, information = map(np.concatenate, zip(*parts, strict=True))
         return value, gradient, information
 
     def _expand(self, theta: Array) -> tuple[Array, Array, Array]:
-        (size, m, k), n, posterior = theta.shape, len(self.x), self.posterior(theta)
-        rate, table, eye = theta[:, 0, :, None], theta[:, 1:], np.eye(k)
-        z, share = (self.x - rate) / np.sqrt(rate), table.sum(axis=1)
-        counts, total = posterior.pairs.mean(axis=-1), table.sum(axis=2, keepdims=True)
-        root, excess = np.sqrt(table), counts.sum(axis=2, keepdims=True) / total
+        (size, m, k), n, series = theta.shape, self.n, self.series
+        passes, table, eye = series.passes(theta), theta[:, 1:], np.eye(k)
+        states, moves = self.e_step(passes)
+        (score,), (curve,) = series.family.derivatives(series.values, theta[:, 0, :, None])
+        z, bend = (each.take(series.codes, axis=2) for each in (score, score**2 - curve))
+        counts = np.concatenate([moves, states[:, None, :, 0]], axis=1) / n
+        visits, total, amplitude = table.sum(axis=1), table.sum(2, keepdims=True), np.sqrt(table)
+        excess = counts.sum(axis=2, keepdims=True) / total
 
         # Row by row, the complete score is `slopes` times the totals of z and the counts.
         slopes, complete = np.empty((2, size, m, k, k))
-        slopes[:, 0] = eye / np.sqrt(share)[..., None]
-        slopes[:, 1:] = eye / root[..., None] - (root / total)[..., None]
-        curves = np.vecdot(posterior.states, self.x / rate + 1) / (2 * n * share)
-        complete[:, 0] = eye * curves[..., None]
+        slopes[:, 0] = eye / np.sqrt(visits)[..., None]
+        slopes[:, 1:] = eye / amplitude[..., None] - (amplitude / total)[..., None]
+        complete[:, 0] = eye * (np.vecdot(states, bend) / (n * visits))[..., None]
         # A row's total has no information. It is lent 1, which cancels this term at a maximum.
-        along = (root * (1 - excess) / total)[..., None] * root[:, :, None]
+        along = (amplitude * (1 - excess) / total)[..., None] * amplitude[:, :, None]
         complete[:, 1:] = eye * (counts / table + excess)[..., None] / 2 + along
 
         slopes, complete = _diagonal(slopes), _diagonal(complete)
-        totals = np.c_[np.vecdot(posterior.states, z) / n, counts.reshape(size, -1)]
-        missing = slopes @ posterior.covariance(z) @ slopes.mT / n
-        return posterior.terms.mean(axis=1), np.vecdot(slopes, totals[:, None]), complete - missing
+        totals = np.concatenate([np.vecdot(states, z) / n, counts.reshape(size, -1)], axis=1)
+        missing = slopes @ passes.covariance(z) @ slopes.mT / n
+        return passes.terms.mean(axis=1), np.vecdot(slopes, totals[:, None]), complete - missing
 
-    def _blocks(self, theta: Array) -> list[Array]:
-        return np.array_split(theta, min(len(theta), len(theta) * len(self.x) // BLOCK + 1))
+    def _blocks(self, theta: Array) -> list[slice]:
+        height = BLOCK // self.n + 1
+        return [slice(i, i + height) for i in range(0, len(theta), height)]
 
 
 def _diagonal(blocks: Array) -> Array:

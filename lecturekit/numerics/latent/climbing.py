@@ -2,6 +2,10 @@
 
 Each cycle takes a damped Newton step and then an EM step. Heavy damping leaves EM, which keeps
 to the hill that it starts on; the damping falls for as long as the likelihood rises.
+
+`theta` has shape (problems, rows, labels). Derivatives are per observation, in units that make
+the complete information the identity. There an EM step is about the gradient, and the
+eigenvalues of the observed information are 1 minus EM's rates.
 """
 
 from collections.abc import Iterable
@@ -12,14 +16,21 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from lecturekit.numerics.float_range import LEAST
 from lecturekit.numerics.inputs import Array
 
-SINGULAR = 1e-8  # the share of the complete information that counts as none
 PURE = 4.0  # the damping from which a cycle is an EM step alone
+LEAST_DAMPING, NEAR_DAMPING, MOST_DAMPING = 1e-12, 1e-9, 16 * PURE
+SINGULAR = 1e-8  # the fraction of the complete information that counts as none
+SETTLED = 1e-7  # a Newton step so short that the next is lost in rounding
+LEVEL = 1e-10  # a slope, or a distance from plain EM's limit, that counts as none
+SLIGHT = 1e-6  # a slope too small to lead anywhere, or a count too small to be a component's
+ROUNDING = 1e-14  # the relative error of a mean log density, and the error of its slope
+PATIENCE = 50  # the cycles that an emptied component is given to fill again
 
 
 class Problems(Protocol):
-    """What a climb needs of a model: `louis.Mixture` describes each method."""
+    """What a climb needs of a model; `mixture.Mixture` describes each method."""
 
     def take(self, which: Any) -> "Problems": ...
     def update(self, theta: Array) -> Array: ...
@@ -70,44 +81,46 @@ def climb(
     size, d = len(start), start[0].size
     theta, end, history = start.copy(), _health(model, start), [(np.arange(size), start)]
     value, gradient = np.full(size, -np.inf), np.zeros((size, d))
-    information, damping = np.zeros((size, d, d)), np.full(size, 1e-9 if near else 16 * PURE)
+    information = np.zeros((size, d, d))
+    damping = np.full(size, NEAR_DAMPING if near else MOST_DAMPING)
     live, done = np.flatnonzero(end == End.UNFINISHED), 0
     new, pure = start[live], np.ones(len(live), dtype=bool)
     while live.size:
-        problems = model.take(live)
-        if done or not near:
-            # Plain EM is judged less and less often, since that costs more than a step.
-            for _ in range(0 if accelerate else min(max(done // 32, 2), max_iter - done - 1)):
-                ahead = problems.update(new)
-                if (_health(problems, ahead) != End.UNFINISHED).any():
-                    break
-                new, done = ahead, done + 1
-                history.append((live, new))
-            new = problems.update(new)
-        done += 1
+        problems, steps = model.take(live), bool(done or not near)
+        # Plain EM is judged less and less often, since that costs more than a step.
+        for _ in range(0 if accelerate else min(max(done // 32, 2), max_iter - done - 1)):
+            ahead = problems.update(new)
+            if (_health(problems, ahead) != End.UNFINISHED).any():
+                break
+            new, done = ahead, done + 1
+            history.append((live, new))
+        new, done = problems.update(new) if steps else new, done + 1
 
         found, health = problems.expand(new), _health(problems, new)
         health[(health == End.UNFINISHED) & ~np.isfinite(found[2].sum((1, 2)))] = End.STATIONARY
-        rises = found[0] >= value[live] - 1e-14 * (1 + abs(value[live]))
+        rises = found[0] >= value[live] - ROUNDING * (1 + abs(value[live]))
         keep = (health == End.UNFINISHED) & (pure | rises)
+        moved = live[keep]
         for kept, part in zip((theta, value, gradient, information), (new, *found), strict=True):
-            kept[live[keep]] = part[keep]
-        history += [(live[keep], new[keep])] * (done > 1 or not near)
-        damping[live] = np.clip(damping[live] * np.where(keep, 1 / 4, 16), 1e-12, 16 * PURE)
+            kept[moved] = part[keep]
+        if steps:
+            history.append((moved, new[keep]))
+        eased = (damping[live] * np.where(keep, 1 / 4, 16)).clip(LEAST_DAMPING, MOST_DAMPING)
+        damping[live] = eased
 
         here, (curvatures, axes) = theta[live], np.linalg.eigh(information[live])
         slopes = np.vecdot(axes.mT, gradient[live, None])
-        verdict = _verdict(problems, here, slopes, curvatures, accelerate, late=done > 50)
-        end[live] = np.where(pure & ~keep, health, verdict)
-        top, going = end[live] == End.MAXIMUM, end[live] == End.UNFINISHED
-        step = _step(slopes, curvatures, np.where(top, 0, damping[live])[:, None])
+        verdict = _verdict(problems, here, slopes, curvatures, accelerate, late=done > PATIENCE)
+        end[live] = verdict = np.where(pure & ~keep, health, verdict)
+        top, going = verdict == End.MAXIMUM, (verdict == End.UNFINISHED) & (done < max_iter)
+        step = _step(slopes, curvatures, np.where(top, 0, eased)[:, None])
         new = problems.moved(here, np.vecdot(axes, step[:, None]))
-        if accelerate:  # one more Newton step doubles the digits
+        if accelerate and top.any():  # one more Newton step doubles the digits
             theta[live[top]] = new[top]
             history.append((live[top], new[top]))
-        pure = (damping[live] >= PURE) | (not accelerate)
+        pure = (eased >= PURE) | (not accelerate)
         new[pure] = here[pure]
-        live, new, pure = (array[going & (done < max_iter)] for array in (live, new, pure))
+        live, new, pure = live[going], new[going], pure[going]
     return Climbs(theta, end, value, information, history)
 
 
@@ -115,7 +128,8 @@ def retrace(model: Problems, best: Climbs, starts: Iterable[Array], max_iter: in
     """Plain EM from the first of `starts` that leads to `best`; others may climb another hill."""
     for start in starts:
         plain = climb(model, start[None], max_iter, accelerate=False)
-        if plain.end[0] == End.UNFINISHED or np.allclose(plain.value, best.value, 1e-12, 1e-12):
+        same = np.allclose(plain.value, best.value, 100 * ROUNDING, 100 * ROUNDING)
+        if same or plain.end[0] == End.UNFINISHED:
             break
     return plain
 
@@ -123,10 +137,11 @@ def retrace(model: Problems, best: Climbs, starts: Iterable[Array], max_iter: in
 def _step(slopes: Array, curvatures: Array, damping: Array) -> Array:
     """The damped step along the eigenvectors. At a saddle it leaves by the way that curves up."""
     step = slopes / (abs(curvatures) + damping)
-    stuck = (abs(slopes).max(axis=1) < 1e-6) & (curvatures[:, 0] < -SINGULAR)
-    push = 0.1 * abs(curvatures[:, 0]) / (abs(curvatures[:, 0]) + damping[:, 0])
-    step[:, 0] += stuck * np.copysign(push, slopes[:, 0])
-    return step / np.maximum(2 * np.linalg.norm(step, axis=1, keepdims=True), 1)
+    stuck = (abs(slopes).max(axis=1) < SLIGHT) & (curvatures[:, 0] < -SINGULAR)
+    if stuck.any():
+        push = 0.1 * abs(curvatures[:, 0]) / (abs(curvatures[:, 0]) + damping[:, 0])
+        step[:, 0] += stuck * np.copysign(push, slopes[:, 0])
+    return step / np.maximum(2 * np.sqrt(np.vecdot(step, step)), 1)[:, None]
 
 
 def _verdict(
@@ -134,18 +149,19 @@ def _verdict(
 ) -> NDArray[np.int_]:
     """Judge by the length of the Newton step, which a slow EM step understates."""
     least, slope = curvatures[:, 0], abs(slopes).max(axis=1)
-    rounding = 8 * (np.spacing(abs(theta)) / (model.units(theta) + 1e-300)).max(axis=(1, 2))
-    wanted = 1e-7 * least + rounding if accelerate else 1e-10 + rounding / least
-    settled = (abs(slopes) < wanted[:, None] * curvatures + 1e-14).all(axis=1)
+    rounding = 8 * (np.spacing(abs(theta)) / (model.units(theta) + LEAST)).max(axis=(1, 2))
+    wanted = SETTLED * least + rounding if accelerate else LEVEL + rounding / least
+    settled = (abs(slopes) < wanted[:, None] * curvatures + ROUNDING).all(axis=1)
     top = settled & (least > SINGULAR + 100 * slope)  # just off a level ridge, it seems to curve
-    level = (abs(least) <= SINGULAR) & (slope < 1e-10 + rounding)
-    saddle = (least < 0) & (slope < 1e-14 + rounding) & (not accelerate)
-    # A component that a poor start has emptied gets some time to fill again.
-    empty = (model.least_count(theta) < 1e-6) & (top | late & (slope < 1e-6))
-    return np.select([level | saddle | empty, top], [End.STATIONARY, End.MAXIMUM], End.UNFINISHED)
+    stationary = (abs(least) <= SINGULAR) & (slope < LEVEL + rounding)
+    if not accelerate:  # plain EM cannot leave a saddle
+        stationary |= (least < 0) & (slope < ROUNDING + rounding)
+    stationary |= (model.least_count(theta) < SLIGHT) & (top | late & (slope < SLIGHT))
+    return np.where(stationary, End.STATIONARY, np.where(top, End.MAXIMUM, End.UNFINISHED))
 
 
 def _health(model: Problems, theta: Array) -> NDArray[np.int_]:
     """Unfinished, unless a component has collapsed or is empty."""
-    collapsed, empty = model.collapsed(theta), ~np.isfinite(theta).all(axis=(1, 2))
-    return np.select([collapsed, empty], [End.COLLAPSED, End.STATIONARY], End.UNFINISHED)
+    health = np.where(np.isfinite(theta).all(axis=(1, 2)), End.UNFINISHED, End.STATIONARY)
+    health[model.collapsed(theta)] = End.COLLAPSED
+    return health

@@ -1,13 +1,10 @@
 """A mixture's EM step and its observed information (Louis 1982), for many problems at once.
 
-`theta` has shape (problems, m, k): a row of weights, then a row for each parameter of the k
-components. Derivatives are per observation, in units that make the complete information the
-identity. There an EM step is about the gradient, and the eigenvalues of the observed information
-are 1 minus EM's rates.
+Each problem of `theta` is a row of weights, then a row for each parameter of the k components.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -15,29 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lecturekit.numerics.inputs import Array
+from lecturekit.numerics.latent.family import Family
+from lecturekit.numerics.latent.inference import Layout
 
 BLOCK = 16_000  # values in one temporary array, few enough to stay in the processor's cache
-TINY = 1e-100  # stands for a rate or a chance of 0, where the formulas hold only in the limit
-
-
-@dataclass(frozen=True)
-class Family:
-    """The law of one component. Its functions broadcast over (problems, components, data)."""
-
-    name: str
-    parameters: tuple[str, ...]  # the first orders the components
-    lowest: tuple[float, ...]  # the lower bound of each
-    discrete: bool  # whether it is a law of counts
-    e_step: Callable[..., tuple[Array, Array]]  # (x, weight, *parameters) -> p, log density
-    m_step: Callable[[Array, Array], tuple[Array, ...]]  # (x, p) -> weight, *parameters
-    # (x, *parameters) -> f' / f, and the upper triangle of f'' / f, in the coordinates of `move`
-    derivatives: Callable[..., tuple[list[Array], list[Array]]]
-    move: Callable[..., tuple[Array, ...]]  # (*parameters, *steps) -> parameters
-    units: Callable[..., tuple[Array, ...]]  # (*parameters) -> their slopes under `move`
-
-    def names(self, k: int) -> tuple[str, ...]:
-        """The names of the parameters of a mixture of `k` such laws."""
-        return tuple(f"{name}{j + 1}" for name in ("weight", *self.parameters) for j in range(k))
 
 
 def bayes(joint: Array) -> tuple[Array, Array]:
@@ -59,53 +37,59 @@ class Mixture:
     """Samples to be fitted. `x` has a row for each problem, or one row that all of them share."""
 
     family: Family
+    e_step: Callable[..., tuple[Array, Array]]  # (x, weight, *parameters) -> p, log density
+    m_step: Callable[[Array, Array], tuple[Array, ...]]  # (x, p) -> weight, *parameters
     x: Array
     counts: Array  # one for each column of x
 
+    @property
+    def layout(self) -> Layout:
+        """What the rows of `theta` hold."""
+        lowest, attained = (0, *self.family.lowest), (False, *self.family.attained)
+        return Layout(lowest, attained, slice(1), means=1, regular=len(lowest))
+
     def take(self, which: Any) -> "Mixture":
         """Some of the problems."""
-        return self if len(self.x) == 1 else Mixture(self.family, self.x[which], self.counts)
+        return self if len(self.x) == 1 else replace(self, x=self.x[which])
 
     def fitted(self, p: Array) -> Array:
-        """The M-step from the chances `p` of each label, which it overwrites."""
+        """The M-step from the probabilities `p` of each label, which it overwrites."""
         p *= self.counts / self.counts.sum()
-        return np.stack(self.family.m_step(self.x[:, None], p), axis=1)
+        return np.stack(self.m_step(self.x[:, None], p), axis=1)
 
     def update(self, theta: Array) -> Array:
         """One step of EM."""
         p = np.empty((len(theta), theta.shape[2], len(self.counts)))
         for some, block, x in self._blocks(theta):
-            p[some, :, block] = self.family.e_step(x, *rows(theta[some]))[0]
+            p[some, :, block] = self.e_step(x, *rows(theta[some]))[0]
         return self.fitted(p)
 
     def value(self, theta: Array) -> Array:
         """The mean log density."""
         total = np.zeros(len(theta))
         for some, block, x in self._blocks(theta):
-            total[some] += self.family.e_step(x, *rows(theta[some]))[1] @ self.counts[block]
+            total[some] += self.e_step(x, *rows(theta[some]))[1] @ self.counts[block]
         return total / self.counts.sum()
 
     def moved(self, theta: Array, step: Array) -> Array:
-        """`theta` after a step. Weights move by their roots, so that 0 is no wall."""
-        root, z = np.sqrt(theta[:, 0]), step.reshape(theta.shape).swapaxes(0, 1)
-        weight = (root + z[0] / 2) ** 2
-        rest = self.family.move(*theta.swapaxes(0, 1)[1:], *np.clip(z[1:] / root, -1, 1))
+        """`theta` after a step. Weights move by their square roots, so that 0 is no wall."""
+        amplitude, z = np.sqrt(theta[:, 0]), step.reshape(theta.shape).swapaxes(0, 1)
+        weight = (amplitude + z[0] / 2) ** 2
+        rest = self.family.move(theta.swapaxes(0, 1)[1:], (z[1:] / amplitude).clip(-1, 1))
         return np.stack([weight / weight.sum(axis=1, keepdims=True), *rest], axis=1)
 
     def units(self, theta: Array) -> Array:
         """How far each parameter goes in a step of 1."""
-        root, units = np.sqrt(theta[:, 0]), self.family.units(*theta.swapaxes(0, 1)[1:])
-        return np.stack([root, *(unit / root for unit in units)], axis=1)
+        amplitude = np.sqrt(theta[:, 0])
+        return np.stack([amplitude, *self.family.units(theta.swapaxes(0, 1)[1:]) / amplitude], 1)
 
     def least_count(self, theta: Array) -> Array:
         """The observations that the emptiest component accounts for."""
         return theta[:, 0].min(axis=1) * self.counts.sum()
 
     def collapsed(self, theta: Array) -> NDArray[np.bool_]:
-        """Whether a component's scale, which is any third row, is lost in rounding."""
-        scale = theta[:, 2:]
-        floor = 1e-13 * np.fmax(abs(theta[:, 1:2]), scale.max(axis=2, keepdims=True))
-        return np.asarray((scale <= floor).any(axis=(1, 2)))
+        """Whether a component has run into a pole of the likelihood."""
+        return self.family.collapsed(theta)
 
     def expand(self, theta: Array) -> tuple[Array, Array, Array]:
         """The mean log density, with its gradient and minus its Hessian.
@@ -113,16 +97,16 @@ class Mixture:
         The weights are set free by subtracting their sum, which makes that sum 1 at a maximum.
         """
         size, m, k = theta.shape
-        share, weight = self.counts / self.counts.sum(), theta[:, 0]
+        mass, weight = self.counts / self.counts.sum(), theta[:, 0]
         value, first = np.zeros(size), np.zeros((size, m, k))
         second, outer = np.zeros((size, m, m, k)), np.zeros((size, m * k, m * k))
         pairs = list(combinations_with_replacement(range(1, m), 2))
         for some, block, x in self._blocks(theta):
-            p, log_q = self.family.e_step(x, *rows(theta[some]))
+            p, log_q = self.e_step(x, *rows(theta[some]))
             slopes, curves = self.family.derivatives(x, *rows(theta[some])[1:])
             scores = np.concatenate([p, *(p * slope for slope in slopes)], axis=1)
-            weighted = scores * share[block]
-            value[some] += log_q @ share[block]
+            weighted = scores * mass[block]
+            value[some] += log_q @ mass[block]
             first[some] += weighted.sum(axis=2).reshape(-1, m, k)
             outer[some] += weighted @ scores.swapaxes(1, 2)
             for (i, j), curve in zip(pairs, curves, strict=True):
@@ -132,13 +116,10 @@ class Mixture:
         first[:, 0] -= weight
         second[:, 0, 0] = first[:, 0] / 2
         own = np.einsum("bijk,kl->bikjl", second, np.eye(k)).reshape(outer.shape)
-        root = np.tile(np.sqrt(weight), m)
+        scale = np.tile(np.sqrt(weight), m)
         # -(log q)'' = (q' / q)² - q'' / q, and q'' has no terms that join two components.
-        return (
-            value,
-            first.reshape(size, -1) / root,
-            (outer - own) / root[:, None] / root[..., None],
-        )
+        information = (outer - own) / scale[:, None] / scale[..., None]
+        return value, first.reshape(size, -1) / scale, information
 
     def _blocks(self, theta: Array) -> Iterator[tuple[slice, slice, Array]]:
         n, width = len(self.counts), BLOCK // theta.shape[2] + 1
@@ -146,4 +127,4 @@ class Mixture:
         for i in range(0, len(theta), height):
             for j in range(0, n, width):
                 some, block = slice(i, i + height), slice(j, j + width)
-                yield some, block, self.take(some).x[:, None, block]
+                yield some, block, self.x[some if len(self.x) > 1 else slice(1), None, block]

@@ -1,31 +1,32 @@
 """Choose a mixture's starts, and choose among the maxima that they reach."""
 
+from dataclasses import replace
+from functools import partial
 from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lecturekit.errors import EstimationError, NoEstimate
-from lecturekit.numerics.em import no_maximum, unfinished
 from lecturekit.numerics.inputs import Array
 from lecturekit.numerics.latent.climbing import Climbs, End, climb, retrace
-from lecturekit.numerics.latent.mixture import Mixture, rows
+from lecturekit.numerics.latent.mixture import Mixture
 
 PILOT = 2000  # the most values on which starts are tried
 CYCLES = 400  # the most that a start is given on them
-FEW = 10, 20  # the limits of n / 6, the observations that a narrow component may owe to chance
+QUICK = 12  # the most cycles, or EM steps, that groups which lie well apart should need
+DECIMALS = 5  # those of the log-likelihood in which two climbs to one maximum agree
+ODDS = 1000  # against the gain in likelihood of the best of n chance clusters exceeding n ODDS
 
 
-def pilot(mixture: Mixture) -> Mixture:
+def pilot(mixture: Mixture, size: int = PILOT) -> Mixture:
     """Order statistics that stand for a large, sorted sample. The extremes stand for themselves."""
     n = len(mixture.counts)
-    if n <= PILOT:
+    if n <= size:
         return mixture
-    edges = np.unique((n * np.sin(np.linspace(0, np.pi / 2, PILOT)) ** 2).round().astype(int))
+    edges = np.unique((n * np.sin(np.linspace(0, np.pi / 2, size)) ** 2).round().astype(int))
     middles = (edges[:-1] + edges[1:] - np.arange(len(edges) - 1) % 2) // 2
-    return Mixture(
-        mixture.family, mixture.x[:, middles], np.add.reduceat(mixture.counts, edges[:-1])
-    )
+    counts = np.add.reduceat(mixture.counts, edges[:-1])
+    return replace(mixture, x=mixture.x[:, middles], counts=counts)
 
 
 def from_start(mixture: Mixture, start: Array, max_iter: int, accelerate: bool) -> Climbs:
@@ -38,38 +39,11 @@ def from_start(mixture: Mixture, start: Array, max_iter: int, accelerate: bool) 
     return climb(mixture, start[None], max_iter, accelerate=accelerate)
 
 
-def try_starts(
-    mixture: Mixture, samples: list[Mixture], k: int
-) -> tuple[Array, Climbs, Array, list[NDArray[np.intp]]]:
-    """Climb from several starts on each row of `mixture`, which `samples` hold tabulated.
-
-    Returns the starts, their climbs, keys that sort the best first, and each row's best three.
-    """
-    n, fewer = mixture.counts.sum(), [np.empty(0)] * len(samples)
-    floor, sound = np.full(len(samples), -np.inf), np.empty((len(samples), 0, 0))
-    for j in range(1, k + 1):  # the best fits with j - 1 components suggest starts for j
-        each = [_starts(sample, j, fits) for sample, fits in zip(samples, fewer, strict=True)]
-        owner, starts = np.repeat(np.arange(len(each)), list(map(len, each))), np.concatenate(each)
-        trials = climb(mixture.take(owner), starts, CYCLES)
-        handicaps = _handicaps(n, trials.theta, sound[owner])
-        merit = n * trials.value - handicaps.sum(axis=1)
-        # One more component must not fit worse, or no two values of k could be compared.
-        ranking = np.c_[trials.end, trials.value < floor[owner], -merit.round(5)]
-        orders = [
-            own[np.unique(ranking[own], axis=0, return_index=True)[1][:3]]  # one for each maximum
-            for own in (np.flatnonzero(owner == i) for i in range(len(samples)))
-        ]
-        fewer = [trials.theta[order[trials.end[order] != End.COLLAPSED]] for order in orders]
-        best = [order[0] for order in orders]
-        floor = np.where(trials.end[best] == End.MAXIMUM, trials.value[best], floor)
-        proper = (handicaps[best] == 0) & (trials.end[best, None] == End.MAXIMUM)
-        sound = np.where(proper[:, None], trials.theta[best], np.nan)
-    return starts, trials, ranking, orders
-
-
 def search(mixture: Mixture, k: int, max_iter: int, accelerate: bool) -> Climbs:
     """The climb to the best sound maximum; if there is none, one that shows why."""
     small = pilot(mixture)
+    if max_iter >= QUICK and (best := short_cut(mixture, small, k)):
+        return best if accelerate else retrace(mixture, best, best.path(0)[[0, -1]], max_iter)
     starts, trials, ranking, (order,) = try_starts(small, [small], k)
     finals = []
     for i in order:
@@ -86,23 +60,60 @@ def search(mixture: Mixture, k: int, max_iter: int, accelerate: bool) -> Climbs:
     return retrace(mixture, best, [*alike[:3], best.theta[0]], max_iter)
 
 
-def failure(end: int, path: Array, k: int, *, searched: bool) -> EstimationError:
-    """The error for a climb that reached no maximum, alone or as the best of a search."""
-    if end == End.UNFINISHED:
-        return unfinished(path)
-    if end == End.COLLAPSED:
-        return NoEstimate(
-            f"{'No start' if searched else 'This start never'} reaches a proper maximum: a "
-            "component collapses onto one value, so its sd falls to 0 and the likelihood rises "
-            "without limit. An outlier or a repeated value does this. Try a smaller k, or "
-            "another start."
-        )
-    if not searched:
-        return no_maximum(path)
-    return NoEstimate(
-        f"The {k} components are not identified: at the best fit found, one is empty or repeats "
-        "another, so fewer fit the data as well. Try a smaller k."
-    )
+@np.errstate(all="ignore")
+def short_cut(mixture: Mixture, small: Mixture, k: int) -> Climbs | None:
+    """The one climb that is needed if the data fall plainly into `k` groups."""
+    x, family = small.x[0], mixture.family
+    cuts = family.obvious_cuts(x, small.counts, k)
+    if cuts is None:
+        return None
+    best = climb(small, small.update(small.fitted(_runs(x, cuts, k)[None])), QUICK, near=True)
+    if best.end[0] != End.MAXIMUM or not family.unrivalled(x, small.counts, best.theta[0]):
+        return None
+    best = best if small is mixture else _refined(mixture, best, 0, QUICK)
+    return best if best.end[0] == End.MAXIMUM else None
+
+
+def try_starts(
+    mixture: Mixture, samples: list[Mixture], k: int
+) -> tuple[Array, Climbs, Array, list[NDArray[np.intp]]]:
+    """Climb from several starts on each row of `mixture`, which `samples` hold tabulated.
+
+    Returns the starts, their climbs, keys that sort the best first, and each row's best three.
+    """
+    n, fewer = mixture.counts.sum(), [np.empty(0)] * len(samples)
+    floor = np.full(len(samples), -np.inf)
+    sound = np.full((len(samples), len(mixture.layout.lowest), 0), np.nan)
+    for j in range(1, k + 1):  # the best fits with j - 1 components suggest starts for j
+        each = [_starts(sample, j, fits) for sample, fits in zip(samples, fewer, strict=True)]
+        owner, starts = np.repeat(np.arange(len(each)), list(map(len, each))), np.concatenate(each)
+        trials = climb(mixture.take(owner), starts, CYCLES, near=j == 1)
+        handicaps = mixture.family.handicaps(n, trials.theta, sound[owner])
+        merit = n * trials.value - handicaps.sum(axis=1)
+        # One more component must not fit worse, or no two values of k could be compared.
+        ranking = np.c_[trials.end, trials.value < floor[owner], -merit.round(DECIMALS)]
+        owned = [np.flatnonzero(owner == i) for i in range(len(samples))]
+        orders = [own[np.unique(ranking[own], axis=0, return_index=True)[1][:3]] for own in owned]
+        fewer = [trials.theta[order[trials.end[order] != End.COLLAPSED]] for order in orders]
+        best = [order[0] for order in orders]
+        floor = np.where(trials.end[best] == End.MAXIMUM, trials.value[best], floor)
+        proper = (handicaps[best] == 0) & (trials.end[best, None] == End.MAXIMUM)
+        sound = np.where(proper[:, None], trials.theta[best], np.nan)
+    for i, (sample, own) in enumerate(zip(samples, owned, strict=True)):
+        if (collapsed := own[trials.end[own] == End.COLLAPSED]).size:
+            values = _without_poles(sample, trials.theta[collapsed])
+            if values.max() > trials.value[best[i]] + np.log(ODDS * n) / n:
+                orders[i] = collapsed[[values.argmax()]]  # the proper maxima ignore a tied group
+    return starts, trials, ranking, orders
+
+
+@np.errstate(all="ignore")
+def _without_poles(mixture: Mixture, theta: Array) -> Array:
+    """The mean log density that collapsed fits reach when they are kept away from their poles."""
+    widened = partial(mixture.family.widened, mixture.x[0], mixture.counts)
+    for _ in range(QUICK):
+        theta = mixture.update(widened(theta))
+    return np.nan_to_num(mixture.value(widened(theta)), nan=-np.inf, neginf=-np.inf)
 
 
 def _refined(mixture: Mixture, trials: Climbs, i: int, max_iter: int) -> Climbs:
@@ -117,7 +128,9 @@ def _refined(mixture: Mixture, trials: Climbs, i: int, max_iter: int) -> Climbs:
 @np.errstate(all="ignore")
 def _starts(mixture: Mixture, k: int, fewer: Array) -> Array:
     """M-steps from guessed labels: runs of the sorted data, and splits of a component."""
-    x, family = mixture.x[0], mixture.family
+    x = mixture.x[0]
+    if k == 1:
+        return mixture.fitted(np.ones((1, 1, len(x))))
     ranks = (np.cumsum(mixture.counts) - mixture.counts / 2) / mixture.counts.sum()
     even, uneven = np.arange(1, k) / k, np.sort(np.random.default_rng(0).random((3, k - 1)))
     cuts = [
@@ -127,13 +140,18 @@ def _starts(mixture: Mixture, k: int, fewer: Array) -> Array:
         np.sort(x[np.argsort(-np.diff(x))[: k - 1]]),  # at the widest gaps
         *np.interp(uneven, np.linspace(0, 1, len(x)), x),
     ]
-    labels = [1.0 * (np.searchsorted(cut, x) == np.arange(k)[:, None]) for cut in cuts]
+    labels = [_runs(x, cut, k) for cut in cuts]
     for theta, splits in [*zip(fewer, repeat(_coarse)), *zip(fewer[:1], repeat(_fine))]:
-        p = family.e_step(x, *theta[..., None])[0]
-        for j, z in enumerate(family.derivatives(x, *theta[1:, :, None])[0][0]):
+        p = mixture.e_step(x, *theta[..., None])[0]
+        for j, z in enumerate(mixture.family.derivatives(x, *theta[1:, :, None])[0][0]):
             for part in splits(z):
                 labels.append(np.vstack([p[:j], p[j] * part, p[j] * ~part, p[j + 1 :]]))
-    return mixture.fitted(np.array(labels[: 1 if k == 1 else None]))
+    return mixture.fitted(np.array(labels))
+
+
+def _runs(x: Array, cuts: Array, k: int) -> Array:
+    """The indicators of the `k` runs into which `cuts` divide `x`."""
+    return 1.0 * (np.searchsorted(cuts, x) == np.arange(k)[:, None])
 
 
 def _coarse(z: Array) -> list[NDArray[np.bool_]]:
@@ -144,26 +162,3 @@ def _coarse(z: Array) -> list[NDArray[np.bool_]]:
 def _fine(z: Array) -> list[NDArray[np.bool_]]:
     """More parts, for the best fit alone."""
     return [z < -0.6, z > 0.6, *(abs(z - c) < 0.25 for c in (-1.5, -1, -0.35, 0.35, 1, 1.5))]
-
-
-@np.errstate(all="ignore")
-def _handicaps(n: float, theta: Array, sound: Array) -> Array:
-    """The log-likelihood that a narrow component on a few points may gain by chance (Day 1969).
-
-    A group is not there by chance if it lies well clear of the other components, or is among the
-    `sound` ones of the best fit with one component fewer.
-    """
-    if theta.shape[1] < 3 or not sound.size:  # no scale to shrink, or no other component
-        return np.zeros_like(theta[:, 0])
-    (weight, mean, sd), (_, old_mean, old_sd) = rows(theta), rows(sound).mT
-    known = (np.hypot(mean - old_mean, sd - old_sd) < sd / 10).any(axis=2, keepdims=True)
-    size, tiny = n * weight, n * weight < 4.5
-    # Axis 1 is the component in doubt and axis 2 its host, whose reach is about a t quantile.
-    freedom = np.maximum(size.mT - 1, 4)
-    reach = sd.mT * np.sqrt(freedom * np.expm1(2 * np.log(np.where(tiny, 100, 1) * n) / freedom))
-    narrow = np.where(tiny, 2, 4) * sd < sd.mT
-    doubtful = (narrow & (size < size.mT) & (abs(mean - mean.mT) < reach)).any(
-        axis=2, keepdims=True
-    )
-    few = size < np.clip(n / 6, *FEW)
-    return (doubtful * np.select([known, tiny, few], [0, 1e6, np.log(1000 * n)], 0))[..., 0]
