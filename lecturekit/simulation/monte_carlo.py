@@ -21,9 +21,10 @@ def simulate(
 ) -> Replicates:
     """Draw `reps` samples, and fit each one.
 
-    A fit that raises `EstimationError` is counted as failed. Any other exception is a fault, and
-    is raised. A long run shows a progress bar, in a terminal or a live notebook. Each fit uses one
-    thread, so that its rounding does not depend on the number of workers.
+    A fit that raises `EstimationError`, or NumPy's ``LinAlgError`` for a singular matrix, is
+    counted as failed. Any other exception is a fault, and is raised. A long run shows a progress
+    bar, in a terminal or a live notebook. Each fit uses one thread, so that its rounding does not
+    depend on the number of workers.
 
     Parameters
     ----------
@@ -32,6 +33,7 @@ def simulate(
         has no standard error and no interval.
     sampler : callable
         ``sampler(rng)`` returns one sample, and takes all its randomness from that generator.
+        It runs in the calling process; the workers share the fits.
     reps : int
         The number of samples.
     rng : int or numpy.random.Generator, optional
@@ -61,10 +63,8 @@ def simulate(
     reps, level = checks.positive_integer(reps, "reps"), checks.fraction(level, "level")
     entropy = np.random.default_rng(rng).integers(2**63, size=2).tolist()
 
-    def sample(i: int) -> Any:
-        # Each replicate has its own stream, so it does not matter which worker runs it, or when.
-        return sampler(np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(i,))))
-
-    return Replicates(
-        **stack(run(estimator, sample, range(reps), reps, level, n_jobs)), level=level
-    )
+    # Each replicate has its own stream, so it does not depend on how much the others draw.
+    streams = (np.random.SeedSequence(entropy, spawn_key=(i,)) for i in range(reps))
+    samples = (sampler(np.random.default_rng(stream)) for stream in streams)
+    fits = run(estimator, samples, reps, level, n_jobs)  # estimator(sample), for each sample
+    return Replicates(**stack(fits), level=level)

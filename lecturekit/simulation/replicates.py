@@ -113,7 +113,7 @@ class Replicates(ReadOnly, tables.Tabular):
             size = (5.4, 1.9 * len(columns))
             ax = plt.subplots(len(columns), figsize=size, layout="constrained")[1]
         ax = plt.gca() if ax is None else ax
-        left_out = f" ({len(self.causes)} of {len(self.params)} fits failed)" * bool(self.causes)
+        left_out = f" ({len(self.causes)} of {len(self.params)} fits failed)" if self.causes else ""
         for panel, j in zip(np.ravel(ax), columns, strict=False):
             histogram(panel, params[:, j], marks.get(j), style)
             panel.set(xlabel=f"estimate of {self.names[j]}{left_out}", ylabel="density")
@@ -133,7 +133,7 @@ class Replicates(ReadOnly, tables.Tabular):
 
     def _succeeded(self) -> Array:
         if self.failed.all():
-            raise EstimationError(" ".join(self._notes()))
+            raise EstimationError(" ".join(self._failures()))
         return self.params[~self.failed]
 
     def _limits(self, level: float) -> Array:
@@ -141,9 +141,12 @@ class Replicates(ReadOnly, tables.Tabular):
 
     def _warn_of_failures(self) -> None:
         if self.causes and not self.failed.all():
-            warnings.warn(" ".join(self._notes()), RuntimeWarning, stacklevel=3)
+            warnings.warn(" ".join(self._failures()), RuntimeWarning, stacklevel=3)
 
     def _notes(self) -> list[str]:
+        return self._failures()
+
+    def _failures(self) -> list[str]:
         """The failures, commonest first. Messages that differ only in their numbers are alike."""
         if not self.causes:
             return []
@@ -152,10 +155,11 @@ class Replicates(ReadOnly, tables.Tabular):
             kinds[re.sub(r"-?\d[\d.]*(e[-+]?\d+)?", "", message)].append(message)
         alike = sorted(kinds.values(), key=len, reverse=True)
         rest = sum(map(len, alike[SHOWN:]))
+        others = [f"{rest} failed in other ways; see causes."] if rest else []
         return [
             f"{len(self.causes)} of the {len(self.params)} fits failed, and are left out.",
             *(f"{len(messages)} × {messages[0]}" for messages in alike[:SHOWN]),
-            *[f"{rest} failed in other ways; see causes."] * bool(rest),
+            *others,
         ]
 
     def _headings(self) -> tuple[str, list[str]]:

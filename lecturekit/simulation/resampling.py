@@ -1,22 +1,31 @@
 """The bootstrap: simulation from the empirical distribution."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
-from types import SimpleNamespace
+from math import isclose
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lecturekit.errors import EstimationError
 from lecturekit.estimate import result
+from lecturekit.numerics import wording
 from lecturekit.numerics.inputs import Array, arrays, checks
+from lecturekit.simulation import bca
 from lecturekit.simulation.replicates import Replicates
-from lecturekit.simulation.running import record, run, stack
+from lecturekit.simulation.running import FAILURES, Fit, record, run, stack, workers
 from lecturekit.simulation.summary import Summary
 
 GROUPS = 1000  # the most fits that the jackknife takes
+BLOCK = 2**16  # the values that are drawn at once
+SHORT = 2000  # the observations up to which a call of an estimator costs more than its work
+# The estimator has worked on the data, so these come of a resample's being degenerate.
+DEGENERATE = (*FAILURES, ArithmeticError, ValueError)
 
 
 @result
@@ -39,17 +48,40 @@ class BootstrapReplicates(Replicates):
         return super().summary(self.estimate if truth is None else truth)
 
     def conf_int(self, level: float = 0.95, *, method: str = "BCa") -> Array:
-        """Confidence intervals from `scipy.stats.bootstrap`, one ``(low, high)`` row per parameter.
+        """Confidence intervals, one ``(low, high)`` row per parameter.
 
-        `method` is "BCa", "percentile" or "basic". It warns if it has to leave out failed fits.
+        `method` is "BCa", "percentile" or "basic". It warns if it has to leave out failed fits,
+        or if an estimate behaves like an extreme, for which no such interval is valid.
         """
         checks.option(method, "method", ["BCa", "percentile", "basic"])
         self._warn_of_failures()
-        return self._limits(checks.fraction(level, "level"), method)
+        limits = self._limits(checks.fraction(level, "level"), method)
+        for note in self._extremes():
+            warnings.warn(note, RuntimeWarning, stacklevel=2)
+        return limits
 
     def _limits(self, level: float, method: str = "BCa") -> Array:
-        columns = zip(self.estimate, self._succeeded().T, self._jackknife.T, strict=True)
-        return np.array([_interval(*column, level, method) for column in columns])
+        percentiles = super()._limits(level)
+        if method == "BCa":
+            return np.array([bca.interval(*column, level) for column in self._columns()])
+        basic = 2 * self.estimate[:, None] - percentiles[:, ::-1]
+        return basic if method == "basic" else percentiles
+
+    def _columns(self) -> Iterator[tuple[float, Array, Array]]:
+        """For each parameter: its estimate, and its values in the resamples and the jackknife."""
+        jackknife = self._jackknife[~np.isnan(self._jackknife[:, 0])]
+        return zip(self.estimate, self.params[~self.failed].T, jackknife.T, strict=True)
+
+    def _extremes(self) -> list[str]:
+        columns = zip(self.names, self._columns(), strict=True)
+        names = [name for name, column in columns if bca.is_extreme(*column)]
+        if not names:
+            return []
+        return [
+            f"{wording.listed(names)} {wording.agreeing('behave', names)} like an extreme, or an "
+            "estimate on a boundary: the resamples cannot vary as new samples would. The "
+            "bootstrap's standard error and intervals do not hold there."
+        ]
 
     def _headings(self) -> tuple[str, list[str]]:
         return "resamples", [
@@ -64,8 +96,12 @@ class BootstrapReplicates(Replicates):
         return self.estimate
 
     def _notes(self) -> list[str]:
+        return self._failures() + self._extremes()
+
+    def _failures(self) -> list[str]:
         lost = np.isnan(self._jackknife[:, 0]).sum()
-        return super()._notes() + [f"BCa leaves out {lost} failed jackknife fits."] * bool(lost)
+        left_out = [f"BCa leaves out {lost} failed jackknife fits."] if lost else []
+        return super()._failures() + left_out
 
 
 def bootstrap(
@@ -80,15 +116,17 @@ def bootstrap(
 ) -> BootstrapReplicates:
     """Resample the observations with replacement `reps` times, and fit each resample.
 
-    The intervals are SciPy's, and so are the resamples of rows that a seed gives. BCa needs a
-    jackknife too, which leaves out each observation in turn, or beyond 1,000 observations each of
-    1,000 random groups. The bootstrap is not valid for every estimator: it fails for the uniform
-    maximum, and on a boundary.
+    A seed gives the same resamples of rows, and the same intervals, as in `scipy.stats.bootstrap`.
+    BCa needs a jackknife too, which leaves out each observation in turn, or beyond 1,000
+    observations each of 1,000 random groups. A resample on which the estimator fails, as by a
+    singular matrix, is counted and left out. The bootstrap is not valid for every estimator: it
+    fails for the uniform maximum, and on a boundary, and the result then has a note.
 
     Parameters
     ----------
     estimator : callable
-        ``estimator(data)``, as in `simulate`.
+        ``estimator(data)``, as in `simulate`. One that reduces a vector to a number and takes
+        ``axis=``, as ``np.mean`` does, gets the resamples of a short sample many at a time.
     data : array_like, DataFrame, or a tuple of these
         Independent observations, one a row; the members of a tuple are resampled together. If the
         estimate's ``n`` shows that they are the counts of cells, as for `models.hardy_weinberg`,
@@ -117,12 +155,17 @@ def bootstrap(
     theta        0.5753      0.0109         0.5544         0.5981
     """
     reps, level = checks.positive_integer(reps, "reps"), checks.fraction(level, "level")
-    rng, sample = np.random.default_rng(rng), checks.sample(data, counts)
+    rng, sample = np.random.default_rng(rng), checks.sample(data, counts, infinite=True)
     observed, arguments = sample.counts.astype(int), _arguments(estimator)
     by_counts = counts is not None and "counts" in arguments[1:]
     if by_counts:
         estimator = partial(_with_counts, estimator, sample.data)
-    fit = record(estimator(observed if by_counts else _take(sample.data, _rows(observed))), level)
+    try:
+        whole = observed if by_counts else _take(sample.data, _rows(observed))
+        fit = record(estimator(whole), level)
+    except EstimationError:
+        checks.sample(data, counts)  # names an infinite value, if there is one to blame
+        raise
 
     if counts is None and _are_cells(sample.data, fit.n, arguments):
         observed, by_counts = sample.data.astype(int), True
@@ -137,21 +180,67 @@ def bootstrap(
     if n < 2:
         raise ValueError("The bootstrap needs at least 2 observations, but the data have 1.")
 
-    # Only this process draws, and in order, so the workers cannot change the result.
-    make: Callable[[Any], Any]
+    workers(n_jobs)
+
+    def picks(rng: np.random.Generator) -> Iterator[Any]:
+        """Blocks of row numbers: those of the resamples, then those of the jackknife."""
+        height = BLOCK // n + 1
+        for done in range(0, reps, height):
+            yield rng.integers(n, size=(min(height, reps - done), n))  # n draws, with replacement
+        yield from _rows_left(n, height, rng)
+
     if by_counts:
-        make, jackknife = np.copy, _left_out(observed, rng)
-        draws = (rng.multinomial(n, observed / n) for _ in range(reps))
+        resamples = (rng.multinomial(n, observed / n) for _ in range(reps))
+        samples: Iterator[Any] = chain(resamples, _counts_left(observed, rng))
     else:
-        make, jackknife = partial(_take, sample.data), map(_rows, _left_out(observed, rng))
-        rows = _rows(observed)
-        draws = (rows[rng.integers(n, size=n)] for _ in range(reps))
-    fits = run(estimator, make, chain(draws, jackknife), reps + min(n, GROUPS), level, n_jobs)
+        rows = _take(sample.data, _rows(observed))
+        if "axis" in arguments[1:] and (values := _at_once(estimator, rows, picks, rng)):
+            return _plain_replicates(fit, level, reps, np.concatenate(values))
+        samples = (_take(rows, drawn) for block in picks(rng) for drawn in block)
+    fits = run(estimator, samples, reps + min(n, GROUPS), level, n_jobs, DEGENERATE)
     return BootstrapReplicates(
         **stack(fits[:reps], fit.names),
         level=level,
         estimate=fit.table[:, 0],
         _jackknife=stack(fits[reps:], fit.names)["params"],
+    )
+
+
+def _at_once(
+    statistic: Callable[..., Any],
+    x: Any,
+    picks: Callable[[np.random.Generator], Iterator[Any]],
+    rng: np.random.Generator,
+) -> list[Array]:
+    """The statistic of each block of resamples; nothing, with `rng` put back, if it cannot be."""
+    if not (isinstance(x, np.ndarray) and x.ndim == 1 and len(x) <= SHORT):
+        return []
+    state = rng.bit_generator.state
+    found: list[Array] = []
+    with suppress(Exception):  # one at a time, any error comes again, and is dealt with
+        for block in picks(rng):
+            values = np.asarray(statistic(x[block], axis=-1), dtype=float)
+            if values.shape != (len(block),) or not np.isfinite(values).all():
+                break
+            if not (found or isclose(values[-1], statistic(x[block[-1]]))):
+                break
+            found.append(values)
+        else:
+            return found
+    rng.bit_generator.state = state
+    return []
+
+
+def _plain_replicates(fit: Fit, level: float, reps: int, values: Array) -> BootstrapReplicates:
+    return BootstrapReplicates(
+        params=values[:reps, None],
+        se=np.full((reps, 1), np.nan),
+        names=fit.names,
+        intervals=np.full((reps, 1, 2), np.nan),
+        level=level,
+        causes={},
+        estimate=fit.table[:, 0],
+        _jackknife=values[reps:, None],
     )
 
 
@@ -187,7 +276,17 @@ def _with_counts(estimator: Callable[..., Any], data: Any, counts: Any) -> Any:
     return estimator(_take(data, np.flatnonzero(counts)), counts=counts[counts > 0])
 
 
-def _left_out(counts: Any, rng: np.random.Generator) -> Iterator[Any]:
+def _rows_left(n: int, height: int, rng: np.random.Generator) -> Iterator[Any]:
+    """Blocks of the row numbers of the jackknife's samples."""
+    if n <= GROUPS:
+        kept, rows = np.arange(n - 1), np.arange(n)[:, None]
+        yield from (kept + (kept >= rows[i : i + height]) for i in range(0, n, height))
+        return
+    groups = rng.permutation(n) % GROUPS
+    yield from (np.flatnonzero(groups != group)[None] for group in range(GROUPS))
+
+
+def _counts_left(counts: Any, rng: np.random.Generator) -> Iterator[Any]:
     """The counts of each of the jackknife's samples."""
     if counts.sum() <= GROUPS:
         rows = np.arange(len(counts))
@@ -198,31 +297,3 @@ def _left_out(counts: Any, rng: np.random.Generator) -> Iterator[Any]:
         group = rng.binomial(ungrouped, 1 / groups_left)
         ungrouped = ungrouped - group
         yield counts - group
-
-
-def _interval(
-    estimate: float, resampled: Array, jackknife: Array, level: float, method: str
-) -> tuple[float, float]:
-    """SciPy's interval, from fits that are already made."""
-    from scipy import stats
-
-    jackknife = jackknife[~np.isnan(jackknife)]
-    if len(jackknife) < 2 or np.ptp(jackknife) <= 1e-14 * abs(estimate):
-        jackknife = np.array([0.0, 1.0])  # no sign of skewness, as for a tied median
-    jackknife = (jackknife - jackknife.mean()) / np.ptp(jackknife)
-    rows = np.arange(len(jackknife))
-
-    def look_up(kept: Any, axis: int) -> Any:
-        if kept.shape[axis] == len(rows):
-            return np.float64(estimate)
-        return jackknife[(rows.sum() - kept.sum(axis)).astype(int)]  # the row that is missing
-
-    made = SimpleNamespace(bootstrap_distribution=resampled)
-    return stats.bootstrap(
-        (rows,),
-        look_up,
-        n_resamples=0,
-        confidence_level=level,
-        method=method,
-        bootstrap_result=made,
-    ).confidence_interval

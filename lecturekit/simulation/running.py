@@ -1,8 +1,15 @@
 """Run an estimator many times, on any number of workers, and keep what the summaries need."""
 
+import gc
+import math
+import pickle
+import random
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from functools import cache, partial
+from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,6 +20,13 @@ from lecturekit.estimate import Estimate
 from lecturekit.numerics.inputs import Array, checks
 
 PATIENCE = 2.0  # the seconds after which a run shows its progress
+NUMBER = checks.labels("theta", 1)  # the name of an estimate that is a plain number
+FAILURES = EstimationError, np.linalg.LinAlgError  # errors that a sample can be to blame for
+OWN_GENERATOR = (
+    "The estimator draws from a random generator that it keeps between calls. Each worker would "
+    "get a copy and repeat the same draws, so no workers are used. To use them, let the sample "
+    "carry a seed for the estimator."
+)
 
 
 class Fit(NamedTuple):
@@ -25,6 +39,8 @@ class Fit(NamedTuple):
 
 def record(value: Any, level: float) -> Fit:
     """Reduce what an estimator returned: an `Estimate`, a number, a vector or a dict."""
+    if isinstance(value, float) and math.isfinite(value):
+        return Fit(NUMBER, np.array([[value, np.nan, np.nan, np.nan]]), None)
     if isinstance(value, Estimate):
         table = np.column_stack([value.params, value.se, value.conf_int(level)])
         fit = Fit(value.names, table, value.n)
@@ -45,20 +61,30 @@ def record(value: Any, level: float) -> Fit:
 
 def run(
     estimator: Callable[[Any], Any],
-    make: Callable[[Any], Any],
-    draws: Iterable[Any],
+    samples: Iterator[Any],
     total: int,
     level: float,
     n_jobs: int,
+    failures: tuple[type[Exception], ...] = FAILURES,
 ) -> list[Fit | str]:
-    """The fit to ``make(draw)`` for each draw, in order, or the reason why there is none."""
-    from joblib import Parallel, delayed
+    """The fit to each of the `samples`, in order, or the reason why there is none.
 
+    Only this process draws them, and in order, so the workers cannot change the result.
+    """
+    attempt = partial(_attempt, estimator, level, failures)
+    with _blas().limit(limits=1):  # workers that are threads share this setting
+        if workers(n_jobs) == 1:
+            fits: Iterable[Fit | str] = map(attempt, range(total), samples)
+        else:
+            fits = _in_parallel(attempt, samples, n_jobs)
+        return list(with_progress(fits, total))
+
+
+def workers(n_jobs: int) -> int:
+    """Check the option `n_jobs`."""
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of workers, or -1 for all, but is {n_jobs!r}.")
-    tasks = (delayed(_attempt)(estimator, make, draw, level, i) for i, draw in enumerate(draws))
-    with _blas().limit(limits=1):  # workers that are threads share this setting
-        return list(with_progress(Parallel(n_jobs, return_as="generator")(tasks), total))
+    return n_jobs
 
 
 def stack(fits: Sequence[Fit | str], names: tuple[str, ...] | None = None) -> dict[str, Any]:
@@ -83,24 +109,58 @@ def stack(fits: Sequence[Fit | str], names: tuple[str, ...] | None = None) -> di
     }
 
 
-def cause(error: EstimationError) -> str:
+def cause(error: Exception) -> str:
     """How a failure is recorded."""
     return f"{type(error).__name__}: {error}"
 
 
 def _attempt(
-    estimator: Callable[[Any], Any], make: Callable[[Any], Any], draw: Any, level: float, i: int
+    estimator: Callable[[Any], Any],
+    level: float,
+    failures: tuple[type[Exception], ...],
+    i: int,
+    sample: Any,
 ) -> Fit | str:
     try:
-        with _blas().limit(limits=1):
-            data = make(draw)
-            try:
-                return record(estimator(data), level)
-            except EstimationError as error:
-                return cause(error)
+        return record(estimator(sample), level)
+    except failures as error:
+        return cause(error)
     except Exception as error:
         error.add_note(f"This happened in replicate {i}.")
         raise
+
+
+def _in_parallel(
+    attempt: Callable[[int, Any], Fit | str], samples: Iterator[Any], n_jobs: int
+) -> Iterable[Fit | str]:
+    """The fits from workers, unless a trial shows that they would repeat each other's draws."""
+    from joblib import Parallel, delayed
+
+    first, generators = deepcopy(next(samples)), _generators()
+    states = list(map(pickle.dumps, generators))
+    trial = attempt(0, deepcopy(first))
+    if states != list(map(pickle.dumps, generators)):
+        warnings.warn(OWN_GENERATOR, RuntimeWarning, stacklevel=4)
+        return chain([trial], (attempt(i, sample) for i, sample in enumerate(samples, 1)))
+    queued = enumerate(chain([first], map(deepcopy, samples)))  # a sampler may reuse its array
+    tasks = (delayed(_on_one_thread)(attempt, i, sample) for i, sample in queued)
+    return Parallel(n_jobs, return_as="generator")(tasks)
+
+
+def _generators() -> list[Any]:
+    """Every random generator in this process, but for the global ones: each worker has its own."""
+    kinds = np.random.BitGenerator, random.Random
+    shared = (
+        np.random.get_bit_generator(),  # type: ignore[attr-defined]
+        getattr(random.random, "__self__", None),
+    )
+    found = (each for each in gc.get_objects() if issubclass(type(each), kinds))
+    return [each for each in found if each not in shared and type(each) is not random.SystemRandom]
+
+
+def _on_one_thread(attempt: Callable[[int, Any], Fit | str], i: int, sample: Any) -> Fit | str:
+    with _blas().limit(limits=1):
+        return attempt(i, sample)
 
 
 @cache

@@ -84,7 +84,7 @@ def summarise(
     coverage = np.where(undefined < m, covers.mean(axis=0), np.nan)
     for count in np.unique(undefined[undefined > 0]):
         which = ", ".join(np.array(names)[undefined == count])
-        counted = "; they count as misses" * bool(count < m)
+        counted = "; they count as misses" if count < m else ""
         notes = [*notes, f"{count} of the {m} fits gave no interval for {which}{counted}."]
     return Summary(
         names=names,

@@ -116,3 +116,83 @@ def test_an_estimator_that_overwrites_its_data_harms_nothing():
 def test_bad_data_are_refused(data, message):
     with pytest.raises(ValueError, match=message):
         bootstrap(np.mean, data)
+
+
+@pytest.mark.parametrize(
+    "extreme",
+    [
+        np.min,
+        np.ptp,
+        lambda x: (x.min() + x.max()) / 2,
+        lambda x: np.sort(x)[-2],
+        lambda x: max(x.mean() - 1.3, 0),
+        models.uniform_maximum,
+    ],
+)
+def test_the_bootstrap_of_an_extreme_says_that_it_does_not_hold(extreme):
+    fits = bootstrap(extreme, X, reps=300, rng=1)
+    assert "like an extreme" in repr(fits) and "like an extreme" in repr(fits.summary())
+    with pytest.warns(RuntimeWarning, match="like an extreme"):
+        fits.conf_int()
+
+
+@pytest.mark.parametrize("statistic", [np.mean, np.median, np.std, stats.iqr, models.normal])
+@pytest.mark.parametrize("x", [X, X[:7], np.r_[X, 1e4], np.arange(30) % 5])
+def test_a_regular_estimate_is_not_called_an_extreme(statistic, x):
+    assert "extreme" not in repr(bootstrap(statistic, x, reps=300, rng=1))
+
+
+def test_the_proportion_of_a_rare_event_is_not_called_an_extreme():
+    assert "extreme" not in repr(bootstrap(np.mean, np.arange(20) == 0, rng=1))
+
+
+def test_an_infinite_value_is_allowed_where_the_estimate_is_finite():
+    open_ended, closed = (
+        bootstrap(lambda x: np.mean(1 / (1 + x)), np.r_[X, end], reps=50, rng=1)
+        for end in (np.inf, 1e300)
+    )
+    assert open_ended.conf_int() == pytest.approx(closed.conf_int())
+    with pytest.raises(ValueError, match="infinite value in row 25"):
+        bootstrap(np.mean, np.r_[X, np.inf])
+
+
+@pytest.mark.parametrize(
+    ("slope", "error"),
+    [
+        (lambda x, y: np.linalg.solve([[x @ x]], [x @ y]), "LinAlgError"),
+        (lambda x, y: float(x @ y) / float(x @ x), "ZeroDivisionError"),
+        (lambda x, y: stats.linregress(x, y).slope, "ValueError"),
+    ],
+)
+def test_a_singular_resample_is_one_failed_replicate(slope, error):
+    rare = np.arange(25) < 2
+    fits = bootstrap(lambda data: slope(*data), (rare, Y), reps=400, rng=1)
+    missed = bootstrap(np.sum, rare, reps=400, rng=1)[0] == 0
+    assert missed.any() and (fits.failed == missed).all()
+    assert f"{missed.sum()} × {error}" in repr(fits)
+
+
+def test_a_statistic_with_an_axis_gets_many_resamples_at_once_and_gives_the_same_result():
+    calls = []
+
+    def mean(x, axis=None):
+        calls.append(axis)
+        return x.mean(axis)
+
+    at_once, singly = (bootstrap(f, X, rng=1) for f in (mean, lambda x: x.mean()))
+    assert len(calls) < 10 and at_once.params == pytest.approx(singly.params)
+    assert at_once.conf_int() == pytest.approx(singly.conf_int())
+
+
+@pytest.mark.parametrize(
+    "statistic",
+    [
+        lambda x, axis=None: (x - x.mean()).max(axis),
+        lambda x, axis=None: np.quantile(x, [0.4, 0.6], axis),
+        lambda x, axis=None: np.where(x.max(axis) < X.max(), np.nan, x.mean(axis)),
+    ],
+    ids=["ignores it in part", "gives a vector", "fails at times"],
+)
+def test_an_axis_that_cannot_be_relied_on_is_not_used(statistic):
+    fits, singly = (bootstrap(f, X, reps=50, rng=1) for f in (statistic, lambda x: statistic(x)))
+    assert repr(fits) == repr(singly)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import random
 import subprocess
 import sys
 from importlib import import_module
@@ -51,6 +52,37 @@ def test_two_workers_give_the_results_of_one(backend):
         assert (os.getpid() in workers(2)) == (backend == "threading")
         with pytest.raises(ZeroDivisionError):
             simulate(lambda x: 1 / 0, lambda rng: None, reps=4, n_jobs=2)
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState, random.Random])
+def test_a_sampler_with_its_own_generator_repeats_nothing_on_two_workers(make):
+    def study(n_jobs):
+        own, buffer = make(1), np.empty(1)
+
+        def sampler(_):
+            buffer[0] = own.random()
+            return buffer
+
+        return simulate(np.mean, sampler, reps=300, n_jobs=n_jobs)[0]
+
+    assert study(2).tolist() == study(1).tolist() and len(set(study(2))) == 300
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState, random.Random])
+def test_an_estimator_with_its_own_generator_is_kept_from_the_workers(make):
+    def study(n_jobs):
+        own = make(1)
+        return bootstrap(lambda x: own.random(), [1, 2, 3], reps=300, rng=0, n_jobs=n_jobs)[0]
+
+    with pytest.warns(RuntimeWarning, match="no workers are used"):
+        assert study(2).tolist() == study(1).tolist()
+
+
+def test_a_singular_sample_is_a_failed_fit():
+    fits = simulate(
+        lambda a: np.linalg.solve([[a]], [1]), lambda rng: rng.integers(2), reps=40, rng=0
+    )
+    assert 0 < fits.failed.sum() < 40 and "LinAlgError" in repr(fits)
 
 
 @pytest.mark.slow
