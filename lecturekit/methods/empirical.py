@@ -13,6 +13,8 @@ from lecturekit.numerics.inputs import Array, arrays, callbacks, checks
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+NOTED = 200  # the most averages that are kept as clues to an influence function
+
 
 class Empirical:
     """The empirical distribution of a sample.
@@ -33,10 +35,18 @@ class Empirical:
     """
 
     def __init__(self, x: Any, *, counts: ArrayLike | None = None) -> None:
-        self._sample = checks.sample(x, counts, name="x")
-        self._mass = self._sample.counts
-        self._order: list[Any] = []  # sorts x; found on first use, and shared with tilted copies
-        self._averaged: list[Array] | None = None  # if a list, it collects what is averaged
+        self._hold(checks.sample(x, counts, name="x"), None)
+
+    @classmethod
+    def _for_callback(cls, x: Any, counts: ArrayLike | None) -> "Empirical":
+        """One that notes what is averaged, and leaves infinite values for a functional to judge."""
+        F = cls.__new__(cls)
+        F._hold(checks.sample(x, counts, name="x", infinite=True), [])
+        return F
+
+    def _hold(self, sample: checks.Sample, averaged: list[Array] | None) -> None:
+        self._sample, self._mass, self._averaged = sample, sample.counts, averaged
+        self._known: dict[str, Any] = {}  # what no mass affects, shared with tilted copies
         self._read: set[str] = set()  # which of x and weights have been asked for
 
     def __repr__(self) -> str:
@@ -83,7 +93,7 @@ class Empirical:
         real = np.asarray(t).dtype.kind == "f"  # then infinite ends are allowed
         points = arrays.floats(np.nan_to_num(np.asarray(t, float), nan=np.nan) if real else t, "t")
         if self._averaged is not None:
-            self._averaged += [(self._column <= v).astype(float) for v in points.flat[:200]]
+            self._averaged += [(self._column <= v).astype(float) for v in points.flat[:NOTED]]
         values, heights = self._staircase
         return _plain(np.append(0, heights)[np.searchsorted(values, points, side="right")])
 
@@ -110,15 +120,15 @@ class Empirical:
         ax.set(xlabel="x", ylabel="empirical distribution function")
         return ax
 
-    def _tilted(self, mass: Array, averaged: list[Array] | None = None) -> "Empirical":
+    def _tilted(self, mass: Array) -> "Empirical":
         """The same observations with other masses."""
         other = copy(self)
-        other._mass, other._averaged, other._read = mass, averaged, set()
+        other._mass, other._averaged, other._read = mass, None, set()
         vars(other).pop("_staircase", None)
         return other
 
     def _mean(self, values: Array) -> Any:
-        if self._averaged is not None and len(self._averaged) < 200:
+        if self._averaged is not None and len(self._averaged) < NOTED:
             self._averaged += list(values.reshape(len(values), -1).T)
         return _plain(arrays.mean(values, self._mass))
 
@@ -126,12 +136,23 @@ class Empirical:
     def _column(self) -> Array:
         if isinstance(self._sample.data, tuple):
             raise ValueError("x must be one column of numbers for this, but is a tuple.")
-        return arrays.vector(self._sample.data, "x")
+        if "column" not in self._known:
+            self._known["column"] = arrays.vector(self._sample.data, "x")
+        return self._known["column"]
+
+    @property
+    def _points(self) -> Array:
+        """Every column of the observations, with 0 for an infinite value."""
+        data, size = self._sample.data, len(self._mass)
+        members = data if isinstance(data, tuple) else [data]
+        points = np.hstack([np.asarray(member).reshape(size, -1) for member in members])
+        return np.where(np.isfinite(points), points, 0)
 
     @cached_property
     def _staircase(self) -> tuple[Array, Array]:
-        self._order[:] = self._order or [np.argsort(self._column)]
-        (order,) = self._order
+        if "order" not in self._known:
+            self._known["order"] = np.argsort(self._column)
+        order = self._known["order"]
         totals = np.cumsum(self._mass[order])
         return self._column[order], totals / totals[-1]
 

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate
 from lecturekit.methods.empirical import Empirical
-from lecturekit.numerics import linalg
-from lecturekit.numerics.functionals import influence
+from lecturekit.numerics.functionals import influence_rates
 from lecturekit.numerics.inputs import Array, callbacks, checks
 
 UNWEIGHTED = "the functional reads F.x without F.weights. Weight by them, or use F.expect."
@@ -24,8 +23,9 @@ def plug_in(
     ----------
     functional : callable
         Gets an `Empirical`, and returns a number, a vector, or a dict from names to numbers.
-        One that reads the observations directly must weight them by ``F.weights``, and takes
-        time of order n²; a few calls of the other methods take time of order n.
+        One that reads the observations ``F.x`` directly must weight them by ``F.weights``. It is
+        called a few hundred times, whatever n; more, and up to 8 n times, if it depends in a
+        rough way on several columns at once.
     x : array_like, DataFrame, or a tuple of these
         The observations, one a row.
     counts : array_like, optional
@@ -46,8 +46,14 @@ def plug_in(
     >>> est.params, est.se.round(3)
     (array([4. , 9.5]), array([1.541, 4.75 ]))
     """
-    F = Empirical(x, counts=counts)
-    return _substitute(functional, "functional", "nu", F._tilted, F._mass, "plug-in")
+    F = Empirical._for_callback(x, counts)  # puts mass 1 / n on each observation
+    nu_hat, names = _value(functional, F, "functional", "nu")
+
+    # Moving a little mass changes nu at a rate that its influence function IF gives.
+    # Over orthonormal moves, the products of the rates add up to E(IF IF') / n.
+    rates, notes = _tilting(functional, F, nu_hat.size)
+    cov = rates.T @ rates
+    return Estimate(params=nu_hat, names=names, cov=cov, n=F.n, method="plug-in", notes=notes)
 
 
 def frequency_substitution(q: Callable[[Array], Any], counts: ArrayLike) -> Estimate:
@@ -74,42 +80,42 @@ def frequency_substitution(q: Callable[[Array], Any], counts: ArrayLike) -> Esti
     (array([0.7071]), array([0.1118]))
     """
     cells = checks.cell_counts(counts)
-    return _substitute(q, "q", "q", lambda c, _: c / c.sum(), cells, "frequency substitution")
+    n = int(cells.sum())
+    p_hat = cells / n
+    q_hat, names = _value(q, p_hat, "q", "q")
+
+    # With J for the derivative of q, the rates' products add up to J (diag(p) - p p') J' / n.
+    tilted = callbacks.of_theta(lambda mass: callbacks.unnamed(q(mass / mass.sum())), cells, "q")
+    rates, notes = influence_rates(tilted, cells)
+    cov, method = rates.T @ rates, "frequency substitution"
+    return Estimate(params=q_hat, names=names, cov=cov, n=n, method=method, notes=notes)
 
 
-def _substitute(
-    function: Callable[[Any], Any],
-    name: str,
-    symbol: str,
-    law: Callable[[Array, list[Array] | None], Any],
-    counts: Array,
-    method: str,
-) -> Estimate:
-    """Apply `function` to the `law` that has masses `counts`."""
+@np.errstate(all="ignore")
+def _value(
+    function: Callable[[Any], Any], distribution: Any, name: str, symbol: str
+) -> tuple[Array, tuple[str, ...]]:
+    """``function(distribution)`` as a vector, and the names of its parts."""
     if not callable(function):
         raise TypeError(f"{name} must be a function of one argument, not {type(function)}.")
-    averaged: list[Array] = []
-    observed = law(counts, averaged)
-    with np.errstate(all="ignore"):
-        value = function(observed)
-    params = callbacks.evaluate(lambda _: callbacks.unnamed(value), counts, name)
+    value = function(distribution)
+    params = callbacks.evaluate(lambda _: callbacks.unnamed(value), np.empty(0), name)
     if not (params.size and np.isfinite(params).all()):
         raise ValueError(f"{name} returned {params.tolist()}; expected finite numbers.")
+    return params, checks.keys(value) or checks.labels(symbol, params.size)
 
-    def at(mass: Array) -> Any:
-        return callbacks.unnamed(function(law(mass, None)))
 
-    if not (isinstance(observed, Empirical) and observed._read == {"x"}):
-        cov, notes = influence.covariance(callbacks.of_theta(at, counts, name), counts, averaged)
-    elif np.ptp(counts) == 0:
-        cov, notes = linalg.unknown(params.size, f"There is no standard error: {UNWEIGHTED}")
-    else:
-        raise ValueError(f"counts would be ignored: {UNWEIGHTED}")
-    return Estimate(
-        params=params,
-        names=checks.keys(value) or checks.labels(symbol, params.size),
-        cov=cov,
-        n=int(counts.sum()),
-        method=method,
-        notes=notes,
-    )
+def _tilting(
+    functional: Callable[[Empirical], Any], F: Empirical, size: int
+) -> tuple[Array, tuple[str, ...]]:
+    """The rates of a functional that has been given `F`, which has noted how it was used."""
+    if F._read == {"x"}:
+        if np.ptp(F._mass):
+            raise ValueError(f"counts would be ignored: {UNWEIGHTED}")
+        return np.full((1, size), np.nan), (f"There is no standard error: {UNWEIGHTED}",)
+
+    def tilted(mass: Array) -> Any:
+        return callbacks.unnamed(functional(F._tilted(mass)))
+
+    f = callbacks.of_theta(tilted, F._mass, "functional")
+    return influence_rates(f, F._mass, F._points, F._averaged or ())

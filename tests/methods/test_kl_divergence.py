@@ -131,3 +131,13 @@ def test_histograms_with_gaps():
     expected = special.xlogy(p, 8 * p).sum() + LOG_ROOT_2PI + squares / 2
     assert_allclose(lk.kl_divergence(P, stats.norm()), expected)
     assert lk.kl_divergence(flat, P) == lk.kl_divergence(stats.uniform(-2, 5), P) == np.inf
+
+
+@pytest.mark.parametrize("origin", [0, -1, 1e6])
+def test_a_narrow_bin_between_two_of_equal_height_is_seen(origin):
+    edges, masses = origin + np.array([0, 1, 1 + 2.0**-20, 2 + 2.0**-20]), np.array([0.4, 0.2, 0.4])
+    histogram = stats.rv_histogram((masses, edges), density=False)
+    expected = stats.entropy(masses, np.diff(edges))
+    assert_allclose(
+        lk.kl_divergence(histogram, stats.uniform(origin, np.ptp(edges))), expected, 1e-4
+    )

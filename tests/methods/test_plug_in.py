@@ -122,3 +122,54 @@ def test_observations_read_without_their_weights_give_no_wrong_figure():
     assert np.isnan(est.se).all() and "F.weights" in est.notes[0]
     with pytest.raises(ValueError, match="counts would be ignored"):
         lk.plug_in(lambda F: F.x.mean(), [1, 2, 3], counts=[5, 1, 1])
+
+
+def gini(F):
+    """Half the mean absolute difference, from the weights in order."""
+    order = np.argsort(F.x)
+    x, w = F.x[order], F.weights[order]
+    return w @ (x * (2 * np.cumsum(w) - w - 1))
+
+
+def correlation(F):
+    cov = np.cov(F.x.T, aweights=F.weights)
+    return cov[0, 1] / np.sqrt(cov[0, 0] * cov[1, 1])
+
+
+def correlation_influence(data):
+    x, y = ((data - data.mean(axis=0)) / data.std(axis=0)).T
+    return x * y - np.mean(x * y) * (x**2 + y**2) / 2
+
+
+@pytest.mark.parametrize(
+    ("functional", "influence", "columns", "most"),
+    [
+        (lambda F: read_directly(F)[1], lambda x: (x - x.mean()) ** 2, (), 150),
+        (lambda F: F.weights @ np.log(F.x), np.log, (), 1000),
+        (lambda F: F.weights[F.x > 3].sum(), lambda x: x > 3, (), 1000),
+        (gini, lambda x: np.array([abs(x - each).mean() for each in x]), (), 1000),
+        (correlation, correlation_influence, (2,), 150),
+        (lambda F: F.weights @ np.sqrt(F.x.prod(1)), lambda x: np.sqrt(x.prod(1)), (2,), 4000),
+    ],
+)
+def test_a_functional_of_the_weights_needs_no_tilt_for_each_observation(
+    functional, influence, columns, most
+):
+    x, calls = np.random.default_rng(4).gamma(2, size=(5000, *columns)), []
+    est = lk.plug_in(lambda F: calls.append(1) or functional(F), x)
+    assert est.se[0] == pytest.approx(np.std(influence(x)) / np.sqrt(5000), rel=1e-5)
+    assert len(calls) < most
+
+
+def test_an_influence_that_the_observations_do_not_show_is_still_found():
+    outside = np.random.default_rng(5).normal(size=60)
+    est = lk.plug_in(lambda F: F.weights @ (F.x + outside), X)
+    assert est.se[0] == pytest.approx(np.std(X + outside) / np.sqrt(60))
+
+
+def test_an_infinite_value_is_allowed_where_the_functional_is_finite():
+    x = np.r_[X, np.inf]
+    est = lk.plug_in(lambda F: [F.prob(lambda x: x > 2), F.weights @ np.exp(-F.x)], x)
+    assert est.se == pytest.approx(np.std([x > 2, np.exp(-x)], axis=1) / np.sqrt(61), rel=1e-5)
+    with pytest.raises(ValueError, match="infinite value in row 60"):
+        lk.plug_in(lambda F: F.moment(1), x)

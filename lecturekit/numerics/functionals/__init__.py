@@ -1,7 +1,7 @@
 """The delta method, influence functions and the Kullback-Leibler divergence."""
 
-from lecturekit.numerics.functionals import influence
 from lecturekit.numerics.functionals.delta import delta_method
 from lecturekit.numerics.functionals.divergence import is_law, mean_log_ratio
+from lecturekit.numerics.functionals.influence import influence_rates
 
-__all__ = ["delta_method", "influence", "is_law", "mean_log_ratio"]
+__all__ = ["delta_method", "influence_rates", "is_law", "mean_log_ratio"]

@@ -16,6 +16,10 @@ from lecturekit.numerics.inputs import Array
 
 WINDOW = 2**16  # how many values of a discrete law to add up one by one, each side of its median
 INFINITE = np.array([1, np.inf])  # as a mass and a mean
+NO_MASS = 1e-13  # a probability that is lost in the rounding of the others
+WHOLE = 1e-6  # how near 1 the total probability must come
+REMOTE, SUBNORMAL = -600, -700  # log densities that no longer matter, and that are losing digits
+STEADY = 1e-3  # the relative change in an exponent that still counts as a power
 Logs = Callable[[Array], tuple[Array, Array]]  # x -> log p, log(p / q)
 
 
@@ -40,7 +44,7 @@ def mean_log_ratio(p: Any, q: Any) -> float:
     mass, mean = _sum(p, q) if discrete else _integral(p, q, rounding)
     if mean == np.inf:
         return np.inf
-    if not (abs(mass - 1) < 1e-6 and np.isfinite(mean)):
+    if not (abs(mass - 1) < WHOLE and np.isfinite(mean)):
         raise _inaccurate()
     return float(mean / mass)
 
@@ -53,9 +57,10 @@ def _integral(p: Any, q: Any, rounding: float) -> Array:
     holes = x[q.logpdf(x) == -np.inf]
     if len(holes) > 1 and (abs(q.cdf(holes) - 0.5) < 0.4999).any():
         return INFINITE  # a gap in q, not a tail that has underflowed
-    q_bins = _bins(q)
-    bins = np.union1d(_bins(p), q_bins)
-    middles = ((bins[:-1] + bins[1:]) / 2)[np.diff(bins) > rounding]
+    p_bins, q_bins = _bins(p), _bins(q)
+    bins = np.union1d(p_bins, q_bins)
+    distinct = np.diff(bins) > rounding + 2 * np.spacing(abs(bins).max(initial=0))
+    middles = ((bins[:-1] + bins[1:]) / 2)[distinct]
     if q_bins.size and ((q.logpdf(middles) == -np.inf) & (p.logpdf(middles) > -np.inf)).any():
         return INFINITE
 
@@ -63,7 +68,7 @@ def _integral(p: Any, q: Any, rounding: float) -> Array:
         log_p = p.logpdf(x)
         return log_p, np.where(log_p > -np.inf, log_p - _logpdf(q, x), 0)
 
-    if _bins(p).size:  # its density is bounded, and smooth between these edges
+    if p_bins.size:  # its density is bounded, and smooth between these edges
         return _panels(logs, np.unique(np.clip([*bins, q.median()], low, high)))
     median, width, marks = float(p.median()), x[750] - x[250], [float(q.median()), *bins]
     return np.add(*(_side(logs, median, end, width, marks, closed=False) for end in (low, high)))
@@ -82,7 +87,7 @@ def _sum(p: Any, q: Any) -> Array:
     lost = log_q == -np.inf
     if lost.any() and not (log_q[~lost] < -400).any():
         return INFINITE
-    if np.exp(log_p[lost]).sum() > 1e-14:  # q has underflowed where it matters
+    if np.exp(log_p[lost]).sum() > NO_MASS / 10:  # q has underflowed where it matters
         raise _inaccurate()
 
     def between(x: Array) -> tuple[Array, Array]:  # far out, a sum is an integral
@@ -93,7 +98,7 @@ def _sum(p: Any, q: Any) -> Array:
 
     total = np.array([np.ones(len(x)), np.where(lost, 0, log_p - log_q)]) @ np.exp(log_p)
     for sense, i, end in ((-1, 0, low), (1, -1, high)):
-        if listed is None and x[i] == window[i] != end and log_p[i] > -700:
+        if listed is None and x[i] == window[i] != end and log_p[i] > SUBNORMAL:
             total += _side(between, x[i] + sense / 2, end + sense / 2, 1.0, [], closed=True)
     return total
 
@@ -127,19 +132,31 @@ def _parts(law: Any) -> tuple[list[float], float, float]:
     return [given[key] for key in keys], float(given.get("loc", 0)), float(given.get("scale", 1))
 
 
-def _bins(law: Any) -> Array:
-    """The edges of a histogram's bins, where its density jumps; none for any other law."""
-    if not hasattr(law.dist, "_hbins"):
+def _bins(distribution: Any) -> Array:
+    """The ends of a histogram and the edges where its density jumps; none for anything else."""
+    from scipy.stats import rv_histogram
+
+    if not isinstance(distribution.dist, rv_histogram):
         return np.empty(0)
-    _, loc, scale = _parts(law)
-    return np.asarray(loc + scale * law.dist._hbins)
+    histogram, (_, loc, scale) = distribution.dist, _parts(distribution)
+    ends = np.array(histogram.support())
+    spans, edges = np.array([np.nextafter(ends, ends[::-1])]), [ends]
+    while len(spans):  # halve each span that is not flat, until its ends are neighbours
+        heights, middles = histogram.pdf(spans), spans.mean(axis=1)
+        excess = np.diff(histogram.cdf(spans)) - np.diff(spans) * heights[:, :1]
+        uneven = (heights[:, 0] != heights[:, 1]) | (abs(excess[:, 0]) > NO_MASS)
+        narrow = np.diff(spans)[:, 0] <= np.spacing(abs(ends).max())
+        edges.append(spans[uneven & narrow, 1])
+        halves = np.c_[spans[:, 0], middles, middles, spans[:, 1]]
+        spans = halves[uneven & ~narrow].reshape(-1, 2)
+    return loc + scale * np.unique(np.concatenate(edges))
 
 
 def _logpdf(law: Any, x: Array) -> Array:
     """Some laws take the log of a density that has underflowed: continue a straight tail."""
     values = law.logpdf(x)
     for sense, end in zip((-1, 1), law.support(), strict=True):
-        lost = (values < -700) & (sense * (x - law.median()) > 0)
+        lost = (values < SUBNORMAL) & (sense * (x - law.median()) > 0)
         if (
             np.isinf(end)
             and lost.any()
@@ -171,12 +188,12 @@ def _side(
     rest = np.zeros(2)
     if not (closed and span < np.inf):
         weight = log_p + np.log(distances)  # the log density of the log of the distance
-        kept = max(np.flatnonzero(weight > -600).max(initial=0) + 1, 3)
+        kept = max(np.flatnonzero(weight > REMOTE).max(initial=0) + 1, 3)
         kept = min([kept, *np.flatnonzero(~np.isfinite(ratio[:kept]))])
         if kept < 3:
             raise _inaccurate()
         rest = _remainder(weight[:kept], ratio[:kept])
-        if kept < len(edges) and not weight[kept] > -600 and ratio[kept - 1] < 1e50:
+        if kept < len(edges) and not weight[kept] > REMOTE and ratio[kept - 1] < 1e50:
             kept, rest = kept + 1, np.zeros(2)  # p dies away within the next panel
         if rest[1] == np.inf:
             return rest
@@ -194,7 +211,7 @@ def _panels(logs: Logs, edges: Array) -> Array:
         terms = np.where((mass > 1e-30) | np.isfinite(ratio), mass * ratio, 0)
         return np.stack([mass.sum(1), terms.sum(1)], axis=1)
 
-    found = cubature(integrand, [0], [1], rtol=1e-10, atol=1e-13, max_subdivisions=200)
+    found = cubature(integrand, [0], [1], rtol=1e-10, atol=NO_MASS, max_subdivisions=200)
     if not (found.error <= 1e-7 * np.abs(found.estimate) + 1e-9).all():
         raise _inaccurate()
     return np.asarray(found.estimate)
@@ -205,13 +222,13 @@ def _remainder(weight: Array, ratio: Array) -> Array:
     earlier, decay = -np.diff(weight[-3:]) / np.log(2)
     mass = np.exp(weight[-1]) / decay
     growth = np.log2(ratio[-1] / ratio[-2]) if ratio[-1] > ratio[-2] > 1 else 0.0
-    steady = abs(decay - earlier) < 1e-3 * decay
+    steady = abs(decay - earlier) < STEADY * decay
     if growth > decay - 1e-9 and (steady or ratio[-1] > 1e50):
         return INFINITE
     if not steady:  # p is no power here, so it had better be spent
-        return np.full(2, 0 if decay > 0 and mass * (1 + abs(ratio[-1])) < 1e-12 else np.nan)
+        return np.full(2, 0 if decay > 0 and mass * (1 + abs(ratio[-1])) < 10 * NO_MASS else np.nan)
     rises = np.diff(ratio[-3:])
-    if growth == 0 or abs(rises[1] - rises[0]) < 1e-3 * abs(rises[1]):  # the ratio is a logarithm
+    if growth == 0 or abs(rises[1] - rises[0]) < STEADY * abs(rises[1]):  # the ratio is a logarithm
         return mass * np.array([1, ratio[-1] + rises[1] / np.log(2) / decay])
     return mass * np.array([1, ratio[-1] * decay / (decay - growth)])  # it is a power
 

@@ -1,88 +1,127 @@
-"""The covariance of a functional, from its response to tilting the masses of the observations.
+"""The influence function of a functional, from its response to tilting the observations' masses.
 
 Tilting by ``1 + t u`` moves it at the rate E(IF u), where IF is the influence function. Over an
-orthonormal set of directions u, the squares of these rates add up to E(IF²).
+orthonormal set of directions u, the squares of these rates add up to E(IF²). A tilt for each
+observation would always do. Far fewer do if IF lies in their span, which random tilts can test.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import combinations_with_replacement
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lecturekit.numerics import linalg
-from lecturekit.numerics.differences import along
 from lecturekit.numerics.inputs import Array, Function
 
 NO_INFLUENCE = (
     "There is no standard error where the estimate moves in jumps, as a quantile does, or not at "
     "all to first order, as on a boundary. If it should be smooth, centre the data."
 )
+STEPS = 2.0**-10, 2.0**-3, 2.0**-17  # in standard errors: usual, above rounding, between kinks
+ACCURATE = 1e-6  # the error of a rate, in standard errors, that needs no other step
+UNSPANNED = 1e-6  # the part of the variance that may be left to the probes of one group of rows
+PROBES = 2
+WIDE = 20  # the columns beyond which their products are too many to try
+TRACE = 1e-6  # a mass for an empty cell, which moves a smooth functional by next to nothing
+
+
+class Tilts:
+    """The response of the vector ``f(mass)``, which must not depend on the total, near `counts`."""
+
+    def __init__(self, f: Function, counts: Array) -> None:
+        self.f, self.counts, self.base, self.rng = f, counts, f(counts), np.random.default_rng(0)
+        self.scale = np.sqrt(counts)
+        chance = self.rng.normal(size=(4, len(counts))) / np.where(counts, self.scale, np.inf)
+        moves, jumps = np.swapaxes([self._sweep(u) for u in chance], 0, 1)
+        self.rough_se, self.jumps = moves.mean(axis=0), jumps.mean(axis=0)
+
+    def over(self, rows: NDArray[np.intp], points: Array, span: Sequence[Array] = ()) -> Array:
+        """Rates and their errors, of shape (directions, 2, parts), that span IF on these rows.
+
+        The `span` is tried first, then a polynomial in the `points`, and then each half in turn.
+        """
+        for columns in filter(len, [span, _polynomials(points[rows])]):
+            if (spare := len(rows) - len(columns) - 1) <= 2 * PROBES:
+                break
+            centred = [np.ones(len(rows)), *(column - column.mean() for column in columns)]
+            tilts = np.transpose(centred * self.scale[rows])
+            basis = np.linalg.qr(tilts / linalg.lengths(tilts))[0]
+            probes = self.rng.normal(size=(len(rows), PROBES))
+            probes -= basis @ (basis.T @ probes)
+            missed = self._rates(rows, (probes / linalg.lengths(probes)).T)
+            missed = np.where(abs(missed[:, :1]) > 10 * missed[:, 1:], missed, 0)
+            missed *= np.sqrt(spare / PROBES)  # they stand for all the other directions
+            if ((missed[:, 0] / self.rough_se) ** 2 > UNSPANNED / PROBES).any():
+                continue
+            return np.concatenate([self._rates(rows, basis.T), missed])
+        else:
+            if points.size:  # cut across the column in which these rows differ the most
+                order = np.argsort(points[rows, _widest(points, rows)], kind="stable")
+                halves = np.array_split(rows[order], 2)
+                return np.concatenate([self.over(half, points) for half in halves])
+        return np.concatenate([self._rates(row, [np.ones(1)]) for row in rows[:, None]])
+
+    def _rates(self, rows: NDArray[np.intp], directions: Iterable[Array]) -> Array:
+        """Along each direction, of length one standard error: each part's slope, and its error."""
+        found = []
+        for u in directions:
+            tilt = np.zeros(len(self.counts))
+            tilt[rows] = self.scale[rows] * u
+            tilt -= self.counts * (tilt.sum() / self.counts.sum())
+            best = np.full((2, len(self.base)), np.nan)
+            for h in STEPS:
+                rises = [self.f(self.counts + m * h * tilt) - self.base for m in (1, -1, 2, -2)]
+                slope, *misfits = np.dot([[8, -8, -1, 1], [6, -6, -3, 3], [24, 24, -6, -6]], rises)
+                error = np.abs(misfits).sum(axis=0) + 12 * linalg.EPS * abs(self.base)
+                new = np.array([slope, error]) / (12 * h)  # by Richardson's extrapolation
+                felt = (slope != 0) | (h >= STEPS[0])
+                best = np.where(~(new[1] >= best[1]) & felt & np.isfinite(error), new, best)
+                if (best[1] <= ACCURATE * self.rough_se).all():
+                    break
+            found.append(best)
+        return np.array(found)
+
+    def _sweep(self, u: Array) -> tuple[Array, Array]:
+        """The change over a tilt as large as chance makes, and the part that slopes do not explain.
+
+        The proportion of a sample below its mean has such jumps: its slopes miss the density there.
+        """
+        grid, h, f = np.linspace(-1, 1, 10), STEPS[0], self.f
+        masses, nudge = (self.counts * np.exp(t * u) for t in grid), np.exp(h * u)
+        values, ahead = np.swapaxes([(f(mass), f(mass * nudge)) for mass in masses], 0, 1)
+        changes, actual = (ahead - values) * (grid[1] - grid[0]) / h, np.diff(values, axis=0)
+        low, high = np.sort([changes[:-1], changes[1:]], axis=0)
+        return np.nansum(abs(actual), 0) / 2, np.nansum(abs(actual - actual.clip(low, high)), 0)
 
 
 @np.errstate(all="ignore")
-def covariance(f: Function, counts: Array, span: Sequence[Array] | None = None) -> linalg.Errors:
-    """The covariance of the vector ``f(counts)``, and a note if any of it is NaN.
+def influence_rates(
+    f: Function, counts: Array, points: Array | None = None, span: Sequence[Array] = ()
+) -> tuple[Array, tuple[str, ...]]:
+    """Rates R with ``R.T @ R`` the covariance of ``f(counts)``; NaN, and a note, where it has none.
 
-    `f` must not depend on the total of the masses. If the influence function is a combination
-    of the vectors in `span`, a few tilts do the work of one per observation. That is tested.
+    `points` holds the observations, one a row, and `span` functions of them that IF may be made of.
     """
-    base, seen, rng = f(counts), counts > 0, np.random.default_rng(0)
-    root = np.sqrt(counts)
-
-    def tilted(u: Array) -> Array:  # a `u` of length 1 is a move of one standard error
-        mass = counts + root * u - counts * (root @ u) / counts.sum()
-        return f(mass) if (mass >= 0).all() else np.full(len(base), np.nan)
-
-    rates = None
-    if span is not None and len(span) + 3 < len(counts):
-        columns = np.column_stack([root, *(root * (v - counts @ v / counts.sum()) for v in span)])
-        basis = np.linalg.qr(columns / linalg.lengths(columns))[0]
-        rates, errors = _rates(tilted, base, basis.T[1:])
-        rest = rng.normal(size=(len(counts), 2))
-        rest -= basis @ (basis.T @ rest)
-        missed, doubt = _rates(tilted, base, (rest / np.linalg.norm(rest, axis=0)).T)
-        slight = 1e-5 * np.linalg.norm(rates, axis=0) / np.sqrt(len(counts))
-        if (np.abs(missed) > slight + 100 * doubt).any():
-            rates = None
-    if rates is None:
-        rows = np.arange(len(counts))
-        rates, errors = _rates(tilted, base, (1.0 * (rows == i) for i in rows[seen]))
-
-    se = np.linalg.norm(rates, axis=0)
-    chance = rng.normal(size=(4, len(counts))) / np.where(seen, root, np.inf)
-    jumps = np.mean([_jumps(f, counts, u) for u in chance], axis=0)
-    lost = ~(se > 100 * np.linalg.norm(errors, axis=0)) | (jumps > 0.1 * se)
-    lost |= np.abs(f(counts + 1e-6 * ~seen) - base) > 1e-4 * se  # no slope at an empty cell
-    return linalg.blanked(rates.T @ rates, lost), (NO_INFLUENCE,) * bool(lost.any())
+    tilts, empty = Tilts(f, counts), counts == 0
+    points = np.empty((len(counts), 0)) if points is None else points
+    rates, errors = tilts.over(np.flatnonzero(counts), points, span).swapaxes(0, 1)
+    se, doubt = np.linalg.norm(rates, axis=0), np.linalg.norm(errors, axis=0)
+    lost = ~(se > 100 * doubt) | (tilts.jumps > 0.1 * se)
+    if empty.any():
+        lost |= np.abs(f(counts + TRACE * empty) - tilts.base) > 100 * TRACE * se
+    return np.where(lost, np.nan, rates), (NO_INFLUENCE,) if lost.any() else ()
 
 
-def _rates(tilted: Function, base: Array, directions: Iterable[Array]) -> tuple[Array, Array]:
-    """The derivative of each part of the functional, one row per direction, and its error."""
-    found = []
-    for u in directions:
-        values: dict[float, Array] = {}
-        for i in range(len(base)):  # each part has its own units, so its own steps
-
-            def part(t: Array, i: int = i, u: Array = u, values: Any = values) -> Array:
-                if t[0] not in values:
-                    values[t[0]] = tilted(t[0] * u)
-                return np.asarray(values[t[0]][[i]])
-
-            zero, one = np.zeros(1), np.ones(1)
-            line = along(part, zero, base[[i]], one / 256, one, limit=64)
-            found.append([line.slope[0], line.slope_error + line.curve_error] / line.step)
-    table = np.reshape(found, (-1, len(base), 2))
-    return table[..., 0], table[..., 1]
+def _polynomials(points: Array) -> list[Array]:
+    """Powers of one column up to the fourth, as moments need, or products of pairs of columns."""
+    points = points[:, np.ptp(points, axis=0) > 0] if np.ptp(points, axis=0).any() else points
+    z = points - points.mean(axis=0)
+    columns = list((z / linalg.lengths(z)).T)
+    degree = 4 if len(columns) == 1 else 2 if len(columns) <= WIDE else 1
+    factors = (combinations_with_replacement(columns, j + 1) for j in range(degree))
+    return [np.prod(term, axis=0) for terms in factors for term in terms]
 
 
-def _jumps(f: Function, counts: Array, u: Array) -> Array:
-    """How much of the change over a tilt as large as chance makes is not explained by slopes.
-
-    The share of a sample below its mean has such jumps: its slopes miss the density there.
-    """
-    grid, h = np.linspace(-1, 1, 10), 2.0**-10
-    values, ahead = (np.array([f(counts * np.exp(t * u)) for t in ts]) for ts in (grid, grid + h))
-    changes = (ahead - values) * (grid[1] - grid[0]) / h
-    low, high = np.sort([changes[:-1], changes[1:]], axis=0)
-    actual = np.diff(values, axis=0)
-    return np.asarray(np.nansum(np.abs(actual - np.clip(actual, low, high)), axis=0))
+def _widest(points: Array, rows: NDArray[np.intp]) -> int:
+    return int(np.nan_to_num(np.ptp(points[rows], axis=0) / np.ptp(points, axis=0)).argmax())
