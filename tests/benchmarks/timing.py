@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 RUNS = 5
+BRIEF, LONG = 0.1, 2  # the seconds that the runs of one side should take, at least and at most
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,17 @@ class Race:
     peer: str
     ours: float
     theirs: float
-    target: float = 1
+    target: float | None = 1
+
+    @property
+    def ratio(self):
+        return self.theirs / self.ours
 
 
 def timed(work, runs=RUNS):
-    """The least CPU time of several runs, and the result."""
+    """The least CPU time of several runs, and the result. Quick work gets more, and slow fewer."""
     times = []
-    for _ in range(runs):
+    while sum(times) < (LONG if len(times) < runs else BRIEF):
         began = time.process_time()
         result = work()
         times.append(time.process_time() - began)
