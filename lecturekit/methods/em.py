@@ -11,7 +11,11 @@ from lecturekit.errors import NoEstimate
 from lecturekit.estimate import LikelihoodEstimate, result
 from lecturekit.numerics.em import ALL_MISSING, MAX_STEPS, Ascent, require_moving
 from lecturekit.numerics.inputs import Array, callbacks, checks
-from lecturekit.numerics.minimising import Objective, profile_limits
+from lecturekit.numerics.minimising import Minimum, Objective, profile_limits
+
+UNINFORMED = 1e-8  # the observed information, as a fraction of the complete, that counts as none
+TIED = 1e-14  # how near 1 an M-step holds the sum of some weights
+NUDGE = 1e-3  # the relative move of the start that shows whether it always does
 
 
 @result
@@ -107,19 +111,30 @@ def em(
     if not (callable(e_step) and callable(m_step)):
         raise TypeError("e_step and m_step must be functions, used as m_step(e_step(theta)).")
     log_q = callbacks.of_theta(loglik, theta, "loglik", ())
-    update = callbacks.of_theta(lambda t: m_step(e_step(t)), theta, "m_step", theta.shape)
-
+    update = callbacks.of_theta(lambda theta: m_step(e_step(theta)), theta, "m_step", theta.shape)
     objective = Objective(partial(_terms, log_q), np.ones(2), box, sign=-1)
-    run = Ascent(update, objective, names, [theta], max_iter)
+    run = Ascent(update, objective, names, theta, max_iter)
+
+    def iterate() -> Minimum:
+        while True:
+            old = run.path[-1]
+            new = box.clip(update(old))  # m_step(e_step(old))
+            gain = run.loglik(new) - run.loglik(old)
+            if not 0 <= gain < np.inf:  # by Theorem 1, an EM step never lowers the likelihood
+                run.require_rounding(old, new)
+            # A small step proves little. Stop only where the slope of loglik is 0, at a maximum.
+            if best := run.advance(new, gain):  # with acceleration, this adds a Newton step
+                return best
+
     try:
-        best, rate = run.finish(accelerate)
+        best, rate = run.finish(iterate, accelerate)  # rate: the map's largest eigenvalue there
     except NoEstimate:
         _require_free(update, theta, names)
         raise
     if best.local is None:  # a ridge can pass for a corner
         _require_free(update, theta, names)
-    cov, notes = best.covariance("information")
-    if best.local is not None and rate > 1 - 1e-8:
+    cov, notes = best.covariance("information")  # the inverse of the observed information
+    if best.local is not None and rate > 1 - UNINFORMED:
         require_moving(update, best.theta, cov, names)
         cov, notes = np.full_like(cov, np.nan), (ALL_MISSING,)
 
@@ -141,10 +156,10 @@ def _require_free(update: callbacks.Function, start: Array, names: Sequence[str]
     """Raise if the map moves neighbouring parameters, but holds their sum at 1."""
 
     def tied(shares: Array) -> bool:
-        return bool((shares > 0).all() and abs(shares.sum() - 1) < 1e-14)
+        return bool((shares > 0).all() and abs(shares.sum() - 1) < TIED)
 
     # A symmetric start may give such a sum by chance, and unequal nudges break the symmetry.
-    first, nudged = update(start), start * (1 - 1e-3 / np.arange(1, len(start) + 1))
+    first, nudged = update(start), start * (1 - NUDGE / np.arange(1, len(start) + 1))
     for i, j in combinations(range(len(start)), 2):
         shares = first[i : j + 1]
         if tied(shares) and tied(other := update(nudged)[i : j + 1]) and (other != shares).any():

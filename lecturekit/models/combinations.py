@@ -84,12 +84,14 @@ def linear_combinations(
     def m_step(total: Array) -> Array:
         return total / (n + hidden)
 
-    slopes, variances = np.r_[np.ones(len(x)), a], np.r_[np.ones(len(x)), b] * sigma2
+    # The direct values count through their mean alone; their spread only adds a constant.
+    x_bar, times, variances = seen / max(n, 1), np.r_[n, np.ones(len(s))], np.r_[1, b] * sigma2
+    constant = repeats @ (x - x_bar) ** 2 / sigma2[0] + times @ np.log(2 * np.pi * variances)
     estimate = em(
         e_step,
         m_step,
         {"mu": checks.laid_out(0 if start is None else start, ["mu"])[0]},
-        loglik=partial(_loglik, np.r_[x, s], slopes, variances, np.r_[repeats, np.ones(len(s))]),
+        loglik=partial(_loglik, np.r_[x_bar, s], np.r_[1, a], times / variances, constant),
         accelerate=accelerate,
         n=n + len(s),
         max_iter=max_iter,
@@ -116,5 +118,5 @@ def _rows(coefficients: Iterable[ArrayLike], size: int) -> list[Array]:
     return rows
 
 
-def _loglik(s: Array, slopes: Array, variances: Array, counts: Array, mu: Array) -> float:
-    return float(-counts @ (np.log(2 * np.pi * variances) + (s - slopes * mu) ** 2 / variances) / 2)
+def _loglik(s: Array, slopes: Array, precisions: Array, constant: float, mu: Array) -> float:
+    return float(-(constant + precisions @ (s - slopes * mu) ** 2) / 2)

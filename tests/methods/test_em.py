@@ -336,3 +336,19 @@ def test_a_variance_that_creeps_to_zero_asks_for_bounds(accelerate):
 def test_a_maximum_that_happens_to_lie_at_zero_is_no_boundary(accelerate):
     est = lk.models.linear_combinations([-1, 1], [0, 0], start=5, accelerate=accelerate)
     assert abs(est["mu"]) < 1e-8 and est.se[0] > 0
+
+
+def test_the_jumps_cost_less_than_a_few_hessians():
+    rng, calls = np.random.default_rng(0), []
+    x = rng.normal(np.arange(12), 1, (400, 12))
+    seen = rng.random(x.shape) < 0.4
+    est = lk.em(
+        lambda mean: np.where(seen, x, mean),
+        lambda filled: filled.mean(axis=0),
+        np.zeros(12),
+        loglik=lambda mean: calls.append(0) or -np.sum(seen * (x - mean) ** 2) / 2,
+    )
+    assert_allclose(est.params, np.average(x, axis=0, weights=seen), atol=1e-8)
+    assert_allclose(est.se, seen.sum(axis=0) ** -0.5, rtol=1e-5)
+    assert est.rate == pytest.approx(1 - seen.mean(axis=0).min(), abs=1e-6)
+    assert len(calls) < 4 * 12**2

@@ -10,6 +10,8 @@ from lecturekit.numerics.inputs import Array, Function
 from lecturekit.numerics.minimising import Minimum, Objective
 
 MAX_STEPS = 100_000
+ROUNDING = 1e-12  # the relative error of a log-likelihood
+EDGE = 1e-9, 1e-3  # how far inside an edge, at least, and outside it to look, as parts of a path
 ALL_MISSING = (
     "EM's rate is 1, as it is on a boundary, so the usual standard errors do not hold. If the "
     "estimate lies at the edge of the parameter space, give bounds."
@@ -59,10 +61,10 @@ def require_inside(
                 continue
             inward = np.zeros(len(theta))
             inward[i:j] = first / (j - i)
-            on_edge, share = theta - inward * gap / first, max(gap / first / 16, 1e-9)
+            on_edge, share = theta - inward * gap / first, max(gap / first / 16, EDGE[0])
             left = (update(on_edge + share * inward)[i:j].sum() - edge) / first
-            beyond = on_edge - 1e-3 * inward
-            slopes = not -1e-12 * objective.size(base) <= objective.change(beyond, base) < np.inf
+            beyond = on_edge - EDGE[1] * inward
+            slopes = not -ROUNDING * objective.size(base) <= objective.change(beyond, base) < np.inf
             if 0 <= left < share and slopes and objective.box.holds(beyond):
                 mend = "give bounds" if j == i + 1 else "drop a component"
                 raise NotConverged(
