@@ -8,21 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from lecturekit.errors import EstimationError, NoEstimate
 from lecturekit.estimate import result
 from lecturekit.methods.em import EMEstimate
+from lecturekit.models.markov import Chain, Passes, Series, search
 from lecturekit.models.mixture import TYPED, small_groups
 from lecturekit.models.poisson_family import Poisson
 from lecturekit.numerics import wording
 from lecturekit.numerics.em import MAX_STEPS, no_maximum, unfinished
 from lecturekit.numerics.inputs import Array, checks
-from lecturekit.numerics.latent import (
-    Chain,
-    End,
-    Passes,
-    Series,
-    chain_starts,
-    climb,
-    profile,
-    summarise,
-)
+from lecturekit.numerics.latent import End, climb, profile, summarise
 
 FIRST_STATE = "One series has one first state, so the initial law has no standard errors."
 UNIDENTIFIED = (
@@ -124,7 +116,7 @@ def _fit(
     checks.positive_integer(max_iter, "max_iter")
     names, series, layout = _names(k), chain.series, chain.series.layout
     if start is None:
-        best = chain_starts.search(chain, k, max_iter, accelerate)
+        best = search(chain, k, max_iter, accelerate)
         path = layout.relabelled(layout.normalised(best.path(0)), best.theta[:, 0])
     else:
         first = _checked_start(start, names, k)

@@ -13,12 +13,14 @@ from lecturekit.numerics import wording
 from lecturekit.numerics.em import no_maximum, unfinished
 from lecturekit.numerics.inputs import Array, arrays, checks
 from lecturekit.numerics.latent import (
+    Climbs,
     End,
     Family,
     Mixture,
     bayes,
     mixture_starts,
     profile,
+    retrace,
     summarise,
 )
 
@@ -40,6 +42,10 @@ class Component(Family):
     def origin(self, x: Array) -> Array:
         """What to subtract from each sorted row, and from its means, to keep their digits."""
         return np.zeros(x.shape[:-1])
+
+    def short_cut(self, mixture: Mixture, k: int) -> Climbs | None:
+        """The climb to the best maximum, if the data leave no doubt about which that is."""
+        return None
 
     def names(self, k: int) -> tuple[str, ...]:
         """The names of the parameters of a mixture of `k` components."""
@@ -108,7 +114,11 @@ def fit_mixture(
     layout = mixture.layout
 
     if start is None:
-        best = mixture_starts.search(mixture, k, max_iter, accelerate)
+        best = family.short_cut(mixture, k)
+        if best is None or len(best.path(0)) > max_iter:
+            best = mixture_starts.search(mixture, k, max_iter, accelerate)
+        elif not accelerate:
+            best = retrace(mixture, best, best.path(0)[[0, -1]], max_iter)
         path = layout.relabelled(best.path(0) + origin, best.theta[:, 1])
     else:
         first = checked_start(start, names, family)

@@ -99,7 +99,7 @@ def _best_starts(mixture: Mixture, k: int) -> Array:
     singles = [replace(mixture, x=x[None], counts=counts.astype(float)) for x, counts in tables]
     chosen, hard = np.empty((len(singles), 3, k)), []
     for i, single in enumerate(singles):
-        if best := mixture_starts.short_cut(single, single, k):
+        if best := Normal().short_cut(single, k):
             chosen[i] = best.theta[0]
         else:
             hard.append(i)

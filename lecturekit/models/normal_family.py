@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lecturekit.models import separation
 from lecturekit.models.mixture import Component
 from lecturekit.numerics.inputs import Array
-from lecturekit.numerics.latent import mixture_starts
+from lecturekit.numerics.latent import Climbs, Mixture, mixture_starts
 
 COLLAPSED = 1e-13  # an sd, over its mean or the widest sd, that is lost in rounding
 FEW = 10, 20  # the limits of n / 6, the observations that a narrow component may owe to chance
@@ -80,8 +80,5 @@ class Normal(Component):
         handicap = np.select([known, tiny, few], [0, BARRED, by_chance], 0)
         return inside.any(axis=2) * handicap[..., 0]
 
-    def obvious_cuts(self, x: Array, counts: Array, k: int) -> Array | None:
-        return separation.best_cuts(x, counts, k)
-
-    def unrivalled(self, x: Array, counts: Array, theta: Array) -> bool:
-        return separation.unrivalled(x, counts, theta)
+    def short_cut(self, mixture: Mixture, k: int) -> Climbs | None:
+        return separation.fit_groups(mixture, k)

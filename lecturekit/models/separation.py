@@ -1,12 +1,11 @@
-"""Normal groups that lie well apart: where to cut them, and whether any other fit could be better.
-
-Both functions take distinct values in order, and their counts.
-"""
+"""Normal groups that lie well apart: where to cut them, and whether another fit could win."""
 
 import numpy as np
 
 from lecturekit.numerics.inputs import Array
+from lecturekit.numerics.latent import Climbs, End, Mixture, climb, mixture_starts
 
+CYCLES = 12  # the most that groups which lie well apart should need
 BINS = 64  # the runs of neighbouring values between which a cut may fall
 LEAST = 10  # the fewest observations in a group that is taken on trust
 APART = 2.5  # the least distance between neighbouring means, in their mean sd
@@ -14,7 +13,22 @@ MARGIN = 5.0  # the log-likelihood that a spare component may gain unseen by the
 UNSEEN = 10  # a real lack of fit may be this many times what coarse cells show of it
 
 
-def best_cuts(x: Array, counts: Array, k: int) -> Array | None:
+@np.errstate(all="ignore")
+def fit_groups(mixture: Mixture, k: int) -> Climbs | None:
+    """The one climb that is needed if the sorted sample falls plainly into `k` groups."""
+    small = mixture_starts.pilot(mixture)
+    x, counts = small.x[0], small.counts
+    if (cuts := _best_cuts(x, counts, k)) is None:
+        return None
+    start = small.update(small.fitted(mixture_starts.runs(x, cuts, k)[None]))
+    best = climb(small, start, CYCLES, near=True)
+    if best.end[0] != End.MAXIMUM or not _unrivalled(x, counts, best.theta[0]):
+        return None
+    best = best if small is mixture else mixture_starts.refined(mixture, best, 0, CYCLES)
+    return best if best.end[0] == End.MAXIMUM else None
+
+
+def _best_cuts(x: Array, counts: Array, k: int) -> Array | None:
     """The cuts into `k` runs that maximise the likelihood of the data and their labels.
 
     They come by dynamic programming (Fisher 1958). None says that fewer runs do better.
@@ -42,7 +56,7 @@ def best_cuts(x: Array, counts: Array, k: int) -> Array | None:
     return x[edges[cuts[:0:-1]] - 1]
 
 
-def unrivalled(x: Array, counts: Array, theta: Array) -> bool:
+def _unrivalled(x: Array, counts: Array, theta: Array) -> bool:
     """Whether no other arrangement of the components of `theta` can fit the data better.
 
     Any other must give two of these groups one component, so as to have one to spare. That loses

@@ -404,3 +404,10 @@ def test_two_plain_groups_lose_to_a_narrow_peak_inside_one_of_them(n):
     peaked = normal_mixture(x, start=[0.2, 0.8, 0, 2, 0.02, 2])
     assert normal_mixture(x).loglik == pytest.approx(peaked.loglik)
     assert peaked.loglik > plain.loglik + 5
+
+
+def test_a_needle_on_a_hundredth_of_a_large_sample_is_found():
+    rng = np.random.default_rng(0)
+    x = np.r_[draw(rng, 20_000, gap=2.5), rng.normal(1.3, 0.02, 200)]
+    expected = normal_mixture(x, 3, start=[0.4, 0.01, 0.59, 0, 1.3, 2.5, 1, 0.02, 1.2])
+    assert normal_mixture(x, 3).loglik == pytest.approx(expected.loglik, abs=1e-6)

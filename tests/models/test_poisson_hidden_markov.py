@@ -12,7 +12,7 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 import lecturekit as lk
 from lecturekit.models import poisson_hidden_markov
-from lecturekit.numerics.latent import Passes, forward_backward
+from lecturekit.models.markov import Passes, forward_backward
 
 QUAKES = lk.datasets.load("earthquakes")["count"]
 SHORT = np.array([2, 1, 3, 9, 12, 2, 11, 14, 8, 1, 0.0])

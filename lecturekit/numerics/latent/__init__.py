@@ -1,25 +1,22 @@
-"""What mixtures and hidden Markov models share: starts, climbing and inference."""
+"""Models with hidden labels: climbing, a mixture's starts, and inference at a maximum."""
 
-from lecturekit.numerics.latent import chain_starts, mixture_starts
-from lecturekit.numerics.latent.chain import Chain, Series
-from lecturekit.numerics.latent.climbing import End, climb
+from lecturekit.numerics.latent import mixture_starts
+from lecturekit.numerics.latent.climbing import Climbs, End, climb, retrace
 from lecturekit.numerics.latent.family import TINY, Family
-from lecturekit.numerics.latent.forward_backward import Passes
-from lecturekit.numerics.latent.inference import profile, summarise
+from lecturekit.numerics.latent.inference import Layout, profile, summarise
 from lecturekit.numerics.latent.mixture import Mixture, bayes
 
 __all__ = [
     "TINY",
-    "Chain",
+    "Climbs",
     "End",
     "Family",
+    "Layout",
     "Mixture",
-    "Passes",
-    "Series",
     "bayes",
-    "chain_starts",
     "climb",
     "mixture_starts",
     "profile",
+    "retrace",
     "summarise",
 ]

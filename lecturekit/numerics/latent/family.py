@@ -51,11 +51,3 @@ class Family(ABC):
         `sound` holds the components without a handicap of the best fit with one fewer.
         """
         return np.zeros_like(theta[:, 0])
-
-    def obvious_cuts(self, x: Array, counts: Array, k: int) -> Array | None:
-        """Where to cut the sorted `x` into `k` groups, if it seems to fall into as many."""
-        return None
-
-    def unrivalled(self, x: Array, counts: Array, theta: Array) -> bool:
-        """Whether a mixture's maximum, reached from `obvious_cuts`, is surely the best."""
-        return False

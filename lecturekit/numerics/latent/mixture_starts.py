@@ -12,8 +12,9 @@ from lecturekit.numerics.latent.climbing import Climbs, End, climb, retrace
 from lecturekit.numerics.latent.mixture import Mixture
 
 PILOT = 2000  # the most values on which starts are tried
-CYCLES = 400  # the most that a start is given on them
-QUICK = 12  # the most cycles, or EM steps, that groups which lie well apart should need
+COARSE = 400  # those on which a large sample first finds out which starts end together
+CYCLES = 400  # the most that a start is given on either
+SETTLING = 12  # the EM steps in which the other components adapt to a collapsed one
 DECIMALS = 5  # those of the log-likelihood in which two climbs to one maximum agree
 ODDS = 1000  # against the gain in likelihood of the best of n chance clusters exceeding n ODDS
 
@@ -35,22 +36,21 @@ def from_start(mixture: Mixture, start: Array, max_iter: int, accelerate: bool) 
     if accelerate and small is not mixture:
         trial = climb(small, start[None], min(max_iter, CYCLES))
         if trial.end[0] == End.MAXIMUM:
-            return _refined(mixture, trial, 0, max_iter)
+            return refined(mixture, trial, 0, max_iter)
     return climb(mixture, start[None], max_iter, accelerate=accelerate)
 
 
 def search(mixture: Mixture, k: int, max_iter: int, accelerate: bool) -> Climbs:
     """The climb to the best sound maximum; if there is none, one that shows why."""
     small = pilot(mixture)
-    if max_iter >= QUICK and (best := short_cut(mixture, small, k)):
-        return best if accelerate else retrace(mixture, best, best.path(0)[[0, -1]], max_iter)
-    starts, trials, ranking, (order,) = try_starts(small, [small], k)
+    coarse = None if small is mixture else pilot(mixture, COARSE)
+    starts, trials, ranking, (order,) = try_starts(small, [small], k, coarse)
     finals = []
     for i in order:
-        if small is mixture or trials.end[i] != End.MAXIMUM:
+        if trials.end[i] != End.MAXIMUM or (small is mixture and max_iter < CYCLES):
             finals.append(climb(mixture, starts[[i]], min(max_iter, 10 * CYCLES)))
         else:
-            finals.append(_refined(mixture, trials, i, max_iter))
+            finals.append(refined(mixture, trials, i, max_iter) if coarse else trials.only(i))
         if finals[-1].end[0] <= End.UNFINISHED:
             break
     best = min(finals, key=lambda final: final.end[0])
@@ -60,22 +60,8 @@ def search(mixture: Mixture, k: int, max_iter: int, accelerate: bool) -> Climbs:
     return retrace(mixture, best, [*alike[:3], best.theta[0]], max_iter)
 
 
-@np.errstate(all="ignore")
-def short_cut(mixture: Mixture, small: Mixture, k: int) -> Climbs | None:
-    """The one climb that is needed if the data fall plainly into `k` groups."""
-    x, family = small.x[0], mixture.family
-    cuts = family.obvious_cuts(x, small.counts, k)
-    if cuts is None:
-        return None
-    best = climb(small, small.update(small.fitted(_runs(x, cuts, k)[None])), QUICK, near=True)
-    if best.end[0] != End.MAXIMUM or not family.unrivalled(x, small.counts, best.theta[0]):
-        return None
-    best = best if small is mixture else _refined(mixture, best, 0, QUICK)
-    return best if best.end[0] == End.MAXIMUM else None
-
-
 def try_starts(
-    mixture: Mixture, samples: list[Mixture], k: int
+    mixture: Mixture, samples: list[Mixture], k: int, coarse: Mixture | None = None
 ) -> tuple[Array, Climbs, Array, list[NDArray[np.intp]]]:
     """Climb from several starts on each row of `mixture`, which `samples` hold tabulated.
 
@@ -87,7 +73,11 @@ def try_starts(
     for j in range(1, k + 1):  # the best fits with j - 1 components suggest starts for j
         each = [_starts(sample, j, fits) for sample, fits in zip(samples, fewer, strict=True)]
         owner, starts = np.repeat(np.arange(len(each)), list(map(len, each))), np.concatenate(each)
-        trials = climb(mixture.take(owner), starts, CYCLES, near=j == 1)
+        ahead = starts
+        if coarse and j > 1:
+            starts, ahead = _distinct(coarse, starts)
+            owner = owner[: len(starts)]
+        trials = climb(mixture.take(owner), ahead, CYCLES, near=j == 1)
         handicaps = mixture.family.handicaps(n, trials.theta, sound[owner])
         merit = n * trials.value - handicaps.sum(axis=1)
         # One more component must not fit worse, or no two values of k could be compared.
@@ -107,16 +97,25 @@ def try_starts(
     return starts, trials, ranking, orders
 
 
+def _distinct(coarse: Mixture, starts: Array) -> tuple[Array, Array]:
+    """One start for each maximum on `coarse`, with that maximum; the other starts as they are."""
+    rough = climb(coarse, starts, CYCLES)
+    top, loglik = rough.end == End.MAXIMUM, coarse.counts.sum() * rough.value
+    kept = ~top
+    kept[np.flatnonzero(top)[np.unique(loglik[top].round(DECIMALS), return_index=True)[1]]] = True
+    return starts[kept], np.where(top[:, None, None], rough.theta, starts)[kept]
+
+
 @np.errstate(all="ignore")
 def _without_poles(mixture: Mixture, theta: Array) -> Array:
     """The mean log density that collapsed fits reach when they are kept away from their poles."""
     widened = partial(mixture.family.widened, mixture.x[0], mixture.counts)
-    for _ in range(QUICK):
+    for _ in range(SETTLING):
         theta = mixture.update(widened(theta))
     return np.nan_to_num(mixture.value(widened(theta)), nan=-np.inf, neginf=-np.inf)
 
 
-def _refined(mixture: Mixture, trials: Climbs, i: int, max_iter: int) -> Climbs:
+def refined(mixture: Mixture, trials: Climbs, i: int, max_iter: int) -> Climbs:
     """Finish on the whole sample a climb that was made on the pilot."""
     ends = trials.path(i)[[-1, 0]]
     with np.errstate(all="ignore"):  # the start itself may fit the whole sample better
@@ -140,7 +139,7 @@ def _starts(mixture: Mixture, k: int, fewer: Array) -> Array:
         np.sort(x[np.argsort(-np.diff(x))[: k - 1]]),  # at the widest gaps
         *np.interp(uneven, np.linspace(0, 1, len(x)), x),
     ]
-    labels = [_runs(x, cut, k) for cut in cuts]
+    labels = [runs(x, cut, k) for cut in cuts]
     for theta, splits in [*zip(fewer, repeat(_coarse)), *zip(fewer[:1], repeat(_fine))]:
         p = mixture.e_step(x, *theta[..., None])[0]
         for j, z in enumerate(mixture.family.derivatives(x, *theta[1:, :, None])[0][0]):
@@ -149,7 +148,7 @@ def _starts(mixture: Mixture, k: int, fewer: Array) -> Array:
     return mixture.fitted(np.array(labels))
 
 
-def _runs(x: Array, cuts: Array, k: int) -> Array:
+def runs(x: Array, cuts: Array, k: int) -> Array:
     """The indicators of the `k` runs into which `cuts` divide `x`."""
     return 1.0 * (np.searchsorted(cuts, x) == np.arange(k)[:, None])
 

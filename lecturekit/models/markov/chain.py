@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lecturekit.models.markov.forward_backward import Passes
 from lecturekit.numerics.inputs import Array
-from lecturekit.numerics.latent.family import TINY, Family
-from lecturekit.numerics.latent.forward_backward import Passes
-from lecturekit.numerics.latent.inference import Layout
+from lecturekit.numerics.latent import TINY, Family, Layout
 
 BLOCK = 8000  # observations in one call, over all its problems
 
@@ -44,7 +43,7 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """One series, to be fitted from many starts. The methods are those of `mixture.Mixture`."""
+    """One series, to be fitted from many starts. The methods are those of a `Mixture`."""
 
     series: Series
     e_step: Callable[[Passes], tuple[Array, Array]]  # -> the states, the expected moves

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lecturekit.numerics.inputs import Array
-from lecturekit.numerics.latent.family import TINY
+from lecturekit.numerics.latent import TINY
 
 BLOCK = 2**17  # values in one temporary array, few enough to stay in the processor's cache
 

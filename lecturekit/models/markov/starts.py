@@ -4,15 +4,16 @@ from itertools import count
 
 import numpy as np
 
+from lecturekit.models.markov.chain import Chain
 from lecturekit.numerics.inputs import Array
-from lecturekit.numerics.latent.chain import Chain
-from lecturekit.numerics.latent.climbing import Climbs, End, climb, retrace
+from lecturekit.numerics.latent import Climbs, End, climb, retrace
 
 CYCLES = 150  # the most that a start is given, unless it is the best
 WORK = 20_000  # starts times observations, beyond which only the likeliest starts are climbed
 EARLY = 12  # the EM steps in which starts may meet
 MET = 1.0  # the distance, in standard errors for complete data, at which they have
 TIE = 1e-6  # a difference in log-likelihood that counts as none
+RECOVERABLE = 400  # over sqrt(n): the loss from another first state that a refit may make up
 UNLIKELY = 1e-12  # a probability from which EM can still recover
 
 
@@ -54,7 +55,7 @@ def _best_first_state(chain: Chain, best: Climbs, max_iter: int) -> Climbs:
     starts = best.theta.repeat(k, axis=0)
     starts[:, -1] = (np.eye(k) + UNLIKELY) / n
     fall = n * (best.value - chain.advance(starts)[0])
-    rivals = (fall < 400 / n**0.5) & (best.theta[0, -1] < 0.5 / n)
+    rivals = (fall < RECOVERABLE / n**0.5) & (best.theta[0, -1] < 0.5 / n)
     if not rivals.any():
         return best
     rival = _highest(climb(chain, starts[rivals], min(max_iter, CYCLES), near=True), n)
