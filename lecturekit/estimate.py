@@ -5,7 +5,7 @@ To add members, subclass with ``@result``. Array fields become read-only copies;
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
@@ -32,8 +32,8 @@ class ReadOnly:
         for name, value in state.items():
             if isinstance(value, np.ndarray):
                 value = value.copy()
-                value.flags.writeable = False
-            object.__setattr__(self, name, value)
+                value.setflags(write=False)
+            self.__dict__[name] = value
 
 
 @result
@@ -81,7 +81,7 @@ class Estimate(ReadOnly, tables.Tabular):
         d = len(params)
         cov = np.asarray(self.cov, dtype=float).reshape(d, d)
         cov, notes = float_range.screened(params, cov, tuple(self.notes))
-        state = {member.name: getattr(self, member.name) for member in fields(self)}
+        state = dict(vars(self))
         state.update(
             params=params,
             names=tuple(self.names),
@@ -131,11 +131,8 @@ class Estimate(ReadOnly, tables.Tabular):
         >>> est.delta(lambda theta: {"P(AA)": theta[0] ** 2}).se.round(4)
         array([0.1386])
         """
-        function = callbacks.of_theta(lambda theta: callbacks.unnamed(f(theta)), self.params, "f")
-        with np.errstate(all="ignore"):
-            keys = checks.keys(f(self.params.copy()))
-        params = function(self.params)
-        cov, notes = delta_method(function, self.params, self.cov)
+        function, params, keys = callbacks.named(f, self.params, "f")
+        cov, notes = delta_method(function, self.params, params, self.cov)
         return Estimate(
             params=params,
             names=keys or checks.labels("f", len(params)),
@@ -159,7 +156,7 @@ class Estimate(ReadOnly, tables.Tabular):
             ends = [tables.figure(limit, se) for limit in limits]
             rows.append([name, tables.figure(value, se), tables.error(value, se), *ends])
         summary = ", ".join(f"{label} {value}" for label, value in self._summary().items())
-        footer = [summary] * bool(summary) + [f"Note: {note}" for note in self.notes]
+        footer = ([summary] if summary else []) + [f"Note: {note}" for note in self.notes]
         return title if self.n is None else f"{title}, n = {self.n}", rows, footer
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate
 from lecturekit.numerics.equations import Equations, solve
-from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.inputs import blaming_offsets, callbacks, checks
 from lecturekit.numerics.minimising import MAX_ITER
 
 
@@ -28,7 +28,7 @@ def estimating_equations(
         (n, d): a row per observation, a column per equation. It may return NaN where ``theta``
         is impossible.
     data : array_like, DataFrame, or a tuple of these
-        The observations, one a row.
+        The observations, one a row. Infinity may stand for the end of an open class.
     start : float, sequence or dict
         Where the search begins. The keys of a dict name the parameters.
     counts : array_like, optional
@@ -61,7 +61,7 @@ def estimating_equations(
     >>> lk.estimating_equations(lambda x, theta: np.sign(x - theta), x, 0).params
     array([4.])
     """
-    sample = checks.sample(data, counts)
+    sample = checks.sample(data, counts, infinite=True)
     theta, names = checks.start(start)
     checks.enough(sample.n, len(theta))
     rows = callbacks.per_observation(psi, sample, theta, "psi", rows=True)
@@ -72,7 +72,8 @@ def estimating_equations(
             "each parameter. For more equations than parameters, use gmm."
         )
 
-    path, cov, notes = solve(Equations(rows, sample.counts), theta, names, max_iter)
+    with blaming_offsets(sample.data):
+        path, cov, notes = solve(Equations(rows, sample.counts), theta, names, max_iter)
 
     return Estimate(
         params=path[-1],

@@ -1,6 +1,5 @@
 """The generalised method of moments (Hansen 1982)."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from lecturekit.numerics.equations import (
     solve,
     varying,
 )
-from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.inputs import Array, blaming_offsets, callbacks, checks
 from lecturekit.numerics.minimising import MAX_ITER
 
 EFFICIENT = ["iterated", "two-step", "continuous"]
@@ -63,7 +62,7 @@ def gmm(
         ``conditions(data, theta)`` returns shape (n, r): a row per observation, and r >= d
         columns whose mean is zero at the true ``theta``.
     data : array_like, DataFrame, or a tuple of these
-        The observations, one a row.
+        The observations, one a row. Infinity may stand for the end of an open class.
     start : float, sequence or dict
         Where the search begins. The keys of a dict name the parameters.
     weighting : {"iterated", "two-step", "continuous", "identity"} or array_like
@@ -106,47 +105,43 @@ def gmm(
     """
     from scipy.special import chdtrc
 
-    sample = checks.sample(data, counts)
+    sample = checks.sample(data, counts, infinite=True)
     theta, names = checks.start(start)
     checks.enough(sample.n, len(theta))
     checks.positive_integer(max_iter, "max_iter")
     rows = callbacks.per_observation(conditions, sample, theta, "conditions", rows=True)
-    r, d = rows(theta).shape[1], len(theta)
-    if r < d:
-        raise ValueError(f"{d} parameters need at least {d} conditions, but there are {r} columns.")
-    if r > d and r >= sample.n:
-        raise ValueError(
-            f"conditions returned shape {rows(theta).shape}; expected fewer columns than the "
-            f"{sample.n} observations. Check the broadcasting."
-        )
-    if isinstance(weighting, str):
-        checks.option(weighting, "weighting", [*EFFICIENT, "identity"])
-        kind, root = weighting, np.eye(r)  # W = root' root
-    else:
-        kind, root = "given", given_root(weighting, r, "weighting")
-    if first_weighting is not None:
-        if kind != "two-step":
-            raise ValueError('first_weighting needs weighting="two-step".')
-        root = given_root(first_weighting, r, "first_weighting")
-
+    kind, root = _weighting(weighting, first_weighting, rows(theta).shape, sample.n, len(theta))
     g, path = Equations(rows, sample.counts), [theta]
-    if r == d:
-        path, cov, notes = solve(g, theta, names, max_iter)
-    else:
-        if kind in ("iterated", "continuous"):
-            local = iterated(g, path, names, max_iter)
-            if kind == "continuous":
-                local = varying(g, partial(efficient_root, g), path, names, max_iter)
-            root = efficient_root(g, path[-1])
-        else:
-            local = fixed(g, root, path, names, max_iter)
-            if kind == "two-step":
-                root = efficient_root(g, path[-1])
-                local = fixed(g, root, path, names, max_iter)
-        cov, notes = sandwich(g, on_side_of_start(g, local, path), path)
+    n, r, d = sample.n, len(root), len(theta)
 
-    j = sample.n * np.sum((root @ g.mean(path[-1])) ** 2) if r > d else 0.0
-    j = float(j) if kind in EFFICIENT else np.nan
+    # A weight matrix is held as its root, W = root' root, which keeps twice the digits.
+    def efficient(theta: Array) -> Array:
+        scaled = g.scaled(theta)  # the conditions, one row an observation
+        omega = scaled.T @ scaled / n
+        return efficient_root(omega, scaled, n, theta)  # W = inverse of Omega
+
+    def criterion(theta: Array, root: Array) -> float:
+        weighted = root @ g.mean(theta)
+        return float(weighted @ weighted)  # g' W g
+
+    with blaming_offsets(sample.data):
+        if r == d:  # the criterion falls to 0, whatever W is
+            path, cov, notes = solve(g, theta, names, max_iter)
+        else:  # each search adds its iterates to the path
+            if kind in ("iterated", "continuous"):  # W follows the latest iterate
+                fit = iterated(g, efficient, path, names, max_iter)
+                if kind == "continuous":  # W varies within the criterion
+                    fit = varying(g, efficient, path, names, max_iter)
+                root = efficient(path[-1])
+            else:
+                fit = fixed(g, root, path, names, max_iter)
+                if kind == "two-step":
+                    root = efficient(path[-1])
+                    fit = fixed(g, root, path, names, max_iter)
+            # (G' W G)^-1 G' W Omega W G (G' W G)^-1 / n, where G is the derivative of g
+            cov, notes = sandwich(g, on_side_of_start(g, fit, path), path)
+
+    j = (n * criterion(path[-1], root) if r > d else 0.0) if kind in EFFICIENT else np.nan
     p = float(chdtrc(r - d, j)) if r > d else np.nan
     return GMMEstimate(
         params=path[-1],
@@ -154,8 +149,30 @@ def gmm(
         cov=cov,
         n=sample.n,
         method=f"GMM, {kind} weights",
-        notes=notes + (REJECTED,) * (p < 0.001),
+        notes=(*notes, REJECTED) if p < 0.001 else notes,
         path=np.array(path),
         j_statistic=j,
         j_pvalue=p,
     )
+
+
+def _weighting(
+    weighting: str | ArrayLike, first: ArrayLike | None, shape: tuple[int, ...], n: int, d: int
+) -> tuple[str, Array]:
+    """Check the conditions' shape and the weights. Returns their kind, and the first W's root."""
+    r = shape[1]
+    if r < d:
+        raise ValueError(f"{d} parameters need at least {d} conditions, but there are {r} columns.")
+    if r > d and r >= n:
+        raise ValueError(
+            f"conditions returned shape {shape}; expected fewer columns than the {n} "
+            "observations. Check the broadcasting."
+        )
+    if isinstance(weighting, str):
+        checks.option(weighting, "weighting", [*EFFICIENT, "identity"])
+        kind, root = weighting, np.eye(r)
+    else:
+        kind, root = "given", given_root(weighting, r, "weighting")
+    if first is not None and kind != "two-step":
+        raise ValueError('first_weighting needs weighting="two-step".')
+    return kind, root if first is None else given_root(first, r, "first_weighting")

@@ -61,12 +61,19 @@ def least_squares(
     design = checks.design(X, y, counts, variances)
     n, d, omega = design.n, len(design.names), design.variances
 
-    fit = linalg.linear_fit(design.X, design.y, design.counts / omega, design.names)
+    # Dividing row i by the root of omega_i gives every error the variance sigma². Then the columns
+    # are made perpendicular: q = w X root has q' q = I, so root root' is the inverse of X' W X.
+    w = np.sqrt(design.counts / omega)
+    q, root = linalg.weighted_factor(design.X, w, design.names)
+    beta = root @ (q.T @ (w * design.y))  # (X' W X)^-1 X' W y solves the normal equations
+    fit = linalg.refined(design.X, design.y, w, q, root, beta)  # mends the last digits
+    sigma = fit.size / (n - d) ** 0.5 if n > d else np.nan  # the root of RSS / (n - d)
 
-    # Dividing row i by the root of omega_i gives every error the variance sigma².
-    scale = (design.counts > 0) / np.sqrt(omega)
-    q, residuals = (design.X * scale[:, None]) @ fit.root, fit.residuals * scale
-    covariance, notes = least_squares_errors(cov, q, fit.root, residuals, design.counts, fit.exact)
+    # sigma² (X' W X)^-1, or the sandwich with the squared residuals in the place of sigma²
+    residuals = fit.residuals * w
+    covariance, notes = least_squares_errors(
+        cov, lambda: q, root, residuals, design.counts, fit.exact
+    )
 
     return LeastSquaresEstimate(
         params=fit.beta,
@@ -79,6 +86,6 @@ def least_squares(
         objective=fit.size * (fit.size / n),
         fitted=design.y - fit.residuals,
         residuals=fit.residuals,
-        sigma=fit.size / (n - d) ** 0.5 if n > d else np.nan,
+        sigma=sigma,
         _degrees=n - d if cov == "classical" else None,
     )

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate
 from lecturekit.methods.estimating_equations import estimating_equations
-from lecturekit.numerics.inputs import Array, callbacks, checks
+from lecturekit.numerics.inputs import Array, blaming_offsets, callbacks, checks
 from lecturekit.numerics.minimising import MAX_ITER
 
 
@@ -70,10 +70,11 @@ def method_of_moments(
     binomial = np.array(
         [[comb(j, k) * (-c) ** max(j - k, 0) for k in range(d + 1)] for j in orders]
     )
-    powers = (sample.data[:, None] - c) ** orders
+    powers = np.cumprod([sample.data - c] * d, axis=0).T
 
     def psi(data: tuple[Array], theta: Array) -> Array:
         return data[0] - binomial @ np.append(1, m(theta))
 
-    fit = estimating_equations(psi, (powers,), start, counts=sample.counts, max_iter=max_iter)
+    with blaming_offsets(sample.data):
+        fit = estimating_equations(psi, (powers,), start, counts=sample.counts, max_iter=max_iter)
     return replace(fit, method="method of moments")

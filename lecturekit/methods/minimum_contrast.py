@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from lecturekit.estimate import ContrastEstimate
-from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.inputs import blaming_offsets, callbacks, checks
 from lecturekit.numerics.minimising import MAX_ITER, Objective, minimise
 
 
@@ -26,7 +26,7 @@ def minimum_contrast(
         ``rho(data, theta)`` gets all the data and a 1-d array, and returns the contrast of each
         observation. It may have kinks, and may return NaN where ``theta`` is impossible.
     data : array_like, DataFrame, or a tuple of these
-        The observations, one a row.
+        The observations, one a row. Infinity may stand for the end of an open class.
     start : float, sequence or dict
         Where the search begins. The keys of a dict name the parameters.
     bounds : list of (low, high), optional
@@ -63,13 +63,16 @@ def minimum_contrast(
     >>> lk.minimum_contrast(lambda x, theta: abs(x - theta), x, 0).params.round(8)
     array([4.])
     """
-    sample = checks.sample(data, counts)
+    sample = checks.sample(data, counts, infinite=True)
     theta, names = checks.start(start)
     box = checks.bounds(bounds, theta, names)
     checks.enough(sample.n, len(theta))
     contrast = callbacks.per_observation(rho, sample, theta, "rho")
 
-    best = minimise(Objective(contrast, sample.counts, box), theta, names, max_iter)
+    with blaming_offsets(sample.data):
+        best = minimise(
+            Objective(contrast, sample.counts, box), theta, names, max_iter, restart=True
+        )
     cov, notes = best.covariance("sandwich")
 
     return ContrastEstimate(

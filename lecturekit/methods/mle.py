@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from lecturekit.estimate import LikelihoodEstimate
-from lecturekit.numerics.inputs import callbacks, checks
+from lecturekit.numerics.inputs import blaming_offsets, callbacks, checks
 from lecturekit.numerics.minimising import MAX_ITER, Objective, minimise, profile_limits
 
 
@@ -28,7 +28,7 @@ def mle(
         ``logpdf(data, theta)`` gets all the data and a 1-d array, and returns the log density of
         each observation. It may return NaN or ``-inf`` where ``theta`` is impossible.
     data : array_like, DataFrame, or a tuple of these
-        The observations, one a row.
+        The observations, one a row. Infinity may stand for the end of an open class.
     start : float, sequence or dict
         Where the search begins. The keys of a dict name the parameters.
     bounds : list of (low, high), optional
@@ -68,18 +68,20 @@ def mle(
     log-likelihood -9.545, AIC 21.090, BIC 20.477
     """
     checks.option(cov, "cov", ["information", "sandwich"])
-    sample = checks.sample(data, counts)
+    sample = checks.sample(data, counts, infinite=True)
     theta, names = checks.start(start)
     box = checks.bounds(bounds, theta, names)
     checks.enough(sample.n, len(theta))
     log_f = callbacks.per_observation(logpdf, sample, theta, "logpdf")
 
     contrast = Objective(log_f, sample.counts, box, sign=-1)  # rho = -log f
-    best = minimise(contrast, theta, names, max_iter)
+    with blaming_offsets(sample.data):
+        best = minimise(contrast, theta, names, max_iter, restart=True)
     covariance, notes = best.covariance(cov)
 
     # Where the support moves with theta, twice the log ratio is not chi-squared on 1 degree.
-    profile = partial(profile_limits, contrast, best.theta, best.covariance("information")[0])
+    inverse = covariance if cov == "information" else best.covariance("information")[0]
+    profile = partial(profile_limits, contrast, best.theta, inverse)
     return LikelihoodEstimate(
         params=best.theta,
         names=names,

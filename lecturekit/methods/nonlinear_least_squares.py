@@ -8,14 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.methods.regression import LeastSquaresEstimate
-from lecturekit.numerics.equations import no_slope
-from lecturekit.numerics.inputs import arrays, callbacks, checks
+from lecturekit.numerics.inputs import blaming_offsets, callbacks, checks
 from lecturekit.numerics.linalg import length, unknown
 from lecturekit.numerics.regression import fit_curve, least_squares_errors
 
 NO_TANGENT = (
     "g has a kink, a jump or no slope at the estimate, so there is no standard error, and nearby "
     "values may fit as well. If it should be smooth, centre the data."
+)
+WORSE_THAN_CONSTANT = (
+    "The curve fits worse than a constant would, so the standard errors mean little. It may be "
+    "only a local minimum: try another start, or another curve."
 )
 
 
@@ -56,7 +59,7 @@ def nonlinear_least_squares(
     Returns
     -------
     LeastSquaresEstimate
-        A verified local minimum.
+        A verified local minimum. If none is found from `start`, a few other starts are tried.
 
     Raises
     ------
@@ -76,39 +79,35 @@ def nonlinear_least_squares(
     array([9.995, 2.01 ])
     """
     checks.option(cov, "cov", ["classical", "sandwich"])
-    sample = checks.sample(x, counts, name="x")
-    everywhere = checks.sample(x, name="x").data
-    rows = np.ones(len(arrays.vector(y, "y")))
-    arrays.aligned(
-        {"x": x[0] if isinstance(everywhere, tuple) else x, "y": y, "variances": variances}
-    )
-    response = checks.design(rows, y, counts, variances)
+    sample = checks.sample(x, counts, name="x", infinite=True)
+    response, omega = checks.response(y, variances, sample, x, counts)
     beta, names = checks.start(start, symbol="beta")
     n, d = sample.n, len(beta)
     checks.enough(n, d)
     mean = callbacks.per_observation(g, sample, beta, "g")
 
     # Dividing row i by the root of omega_i gives every error the variance sigma².
-    observed, sd = response.y[sample.rows], np.sqrt(response.variances[sample.rows])
-    path, tangent = fit_curve(
-        lambda beta: mean(beta) / sd, observed / sd, sample.counts, beta, names, max_iter
-    )
+    observed, w = response[sample.rows], np.sqrt(sample.counts / omega[sample.rows])
+    weighted = mean if (w == 1).all() else lambda beta: w * mean(beta)
+    binary = observed.min() >= 0 and observed.max() <= 1
+    with blaming_offsets(sample.data, observed):  # minimise the length of w (y - g(x, beta))
+        path, tangent = fit_curve(weighted, w * observed, beta, names, max_iter, binary=binary)
     beta = path[-1]
-    residuals = (observed - mean(beta)) / sd
-    size = length(np.sqrt(sample.counts) * residuals)
+    residuals = w * (observed - mean(beta))
+    size = length(residuals)
 
-    if tangent is None:
-        covariance, notes = unknown(d, NO_TANGENT)
-    else:
+    covariance, notes = unknown(d, NO_TANGENT)
+    if tangent is not None:  # as for a linear model, whose design is the derivative of g
+        q, root = lambda: tangent.q, tangent.root
         covariance, notes = least_squares_errors(
-            cov, tangent.q, tangent.root, residuals, sample.counts, tangent.exact
+            cov, q, root, residuals, sample.counts, tangent.exact
         )
-        to_beta = tangent.root @ tangent.q.T * (sample.counts / sd)
-        if not tangent.exact and no_slope(lambda b: to_beta @ mean(b), beta, covariance):
-            covariance, notes = unknown(d, NO_TANGENT)
+    if size > 1.000001 * length(w * (observed - (w * w) @ observed / (w @ w))) > 1e-12 * size:
+        notes = (*notes, WORSE_THAN_CONSTANT)
 
-    fitted = np.full(len(response.y), np.nan)
+    fitted = np.full(len(response), np.nan)
     if len(sample.rows) < len(fitted):  # a row of count 0 may lie where g is not defined
+        everywhere = checks.sample(x, name="x", infinite=True).data
         with suppress(ArithmeticError, ValueError, IndexError):
             fitted[:] = callbacks.evaluate(partial(g, everywhere), beta, "g").ravel()
     fitted[sample.rows] = mean(beta)
@@ -120,10 +119,10 @@ def nonlinear_least_squares(
         method=("nonlinear" if variances is None else "weighted nonlinear")
         + (" least squares, sandwich errors" if cov == "sandwich" else " least squares"),
         notes=notes,
-        path=path,
+        path=np.array(path),
         objective=size * (size / n),
         fitted=fitted,
-        residuals=response.y - fitted,
+        residuals=response - fitted,
         sigma=size / (n - d) ** 0.5 if n > d else np.nan,
         _degrees=n - d if cov == "classical" else None,
     )

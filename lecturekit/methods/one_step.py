@@ -10,7 +10,7 @@ from lecturekit.estimate import LikelihoodEstimate
 from lecturekit.numerics import wording
 from lecturekit.numerics.differences import involved
 from lecturekit.numerics.inputs import callbacks, checks
-from lecturekit.numerics.minimising import NOTE, Objective, expand, nearby
+from lecturekit.numerics.minimising import KINKS, Objective, expand, kinks_nearby
 
 OUTSIDE = "The step left the parameter space, so there is no standard error."
 NOT_CONCAVE = "The log-likelihood is not concave at the estimate, so there is no standard error."
@@ -34,7 +34,7 @@ def one_step(
     logpdf : callable
         ``logpdf(data, theta)`` returns the log density of each observation, as for `mle`.
     data : array_like, DataFrame, or a tuple of these
-        The observations, one a row.
+        The observations, one a row. Infinity may stand for the end of an open class.
     start : float, sequence or dict
         A first estimate, such as one by moments. The keys of a dict name the parameters.
     bounds : list of (low, high), optional
@@ -62,7 +62,7 @@ def one_step(
     >>> lk.one_step(poisson, [1, 2, 3, 4], 2).params.round(6)
     array([2.4])
     """
-    sample = checks.sample(data, counts)
+    sample = checks.sample(data, counts, infinite=True)
     first, names = checks.start(start)
     box = checks.bounds(bounds, first, names)
     checks.enough(sample.n, len(first))
@@ -85,7 +85,7 @@ def one_step(
     after = expand(contrast, theta) if inside else None
     cov, notes = np.full((len(theta),) * 2, np.nan), [NOT_CONCAVE if inside else OUTSIDE]
     if after is not None and after.convex:
-        cov, notes = (cov, [NOTE]) if nearby(contrast, after) else (after.inverse(), [])
+        cov, notes = (cov, [KINKS]) if kinks_nearby(contrast, after) else (after.inverse(), [])
     return LikelihoodEstimate(
         params=theta,
         names=names,

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from lecturekit.numerics import linalg
 from lecturekit.numerics.inputs import Array
 
-LEAST = np.finfo(float).smallest_normal
+LEAST = float(np.finfo(float).smallest_normal)
 MEND = "too large or too small for floating point. Change the units of the data."
 NOTE = f"There is no standard error where its square is {MEND}"
 
@@ -25,7 +25,9 @@ def require_held(value: Array | float, what: str) -> None:
 @np.errstate(over="ignore", under="ignore")
 def screened(params: Array, cov: Array, notes: tuple[str, ...]) -> linalg.Errors:
     """`cov` with NaN, and one more note, where a variance has overflowed or underflowed."""
-    variances = np.diag(cov)
+    variances = cov.diagonal()
+    if all(LEAST <= variance < np.inf for variance in variances.tolist()):
+        return cov, notes
     # A true 0, as in an exact fit, stands for less than the square of the estimate's last digit,
     # so that must be in range. An estimate of 0 has no last digit, and needs a note to vouch.
     credible = np.where(

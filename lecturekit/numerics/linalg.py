@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,8 @@ from lecturekit.numerics.inputs import Array
 
 EPS = float(np.finfo(float).eps)
 RANK = 1e-13  # the least singular value of unit columns that counts as independence
+OFFSET = 1e4  # the cancellation among columns from which they are measured from a row
+SQUARED = 100  # up to this condition number, columns may be multiplied together
 Errors = tuple[Array, tuple[str, ...]]  # a covariance, and notes on it
 
 
@@ -34,7 +37,48 @@ def lengths(columns: Array) -> Array:
 
 def length(values: Array) -> float:
     """The length of a vector, even if its square is out of range."""
+    with np.errstate(over="ignore"):
+        if 1e-140 < (plain := norm(values)) < np.inf:
+            return plain
     return float(lengths(values[:, None])[0]) if values.any() else 0.0
+
+
+def norm(values: Array) -> float:
+    """The length of a vector whose square is in range, at a fraction of `length`'s cost."""
+    return sqrt(values.dot(values))
+
+
+def solve(matrix: Array, right: Array) -> Array:
+    """The least-squares solution of ``matrix @ x = right``; NaN if the columns are dependent.
+
+    Here and in `inverse_root` LAPACK is called directly: on a small matrix, NumPy's wrappers take
+    five times as long as the work.
+    """
+    from scipy.linalg.lapack import dgels, dgesv
+
+    rows, d = matrix.shape
+    *_, x, failed = dgesv(matrix, right) if rows == d else dgels(matrix, right)
+    return x[:d] * np.nan if failed or not matrix.any() else x[:d]
+
+
+def inverse_root(matrix: Array) -> Array:
+    """Lower triangular L with ``L' L`` the inverse of `matrix`; NaN unless positive definite."""
+    from scipy.linalg.lapack import dpotrf, dtrtri
+
+    lower, failed = dpotrf(matrix, 1)
+    return matrix * np.nan if failed else dtrtri(lower, 1)[0]
+
+
+def whitener(gram: Array, columns: Array) -> Array:
+    """`inverse_root` of ``gram = columns' columns``, from the columns if it has lost digits."""
+    root = inverse_root(gram)
+    if (np.abs(root) @ np.sqrt(gram.diagonal())).max() < SQUARED:
+        return root
+    scale = lengths(columns)
+    r = triangle(columns / scale)
+    if len(r) < len(gram) or not np.isfinite(r).all() or np.linalg.svd(r)[1][-1] < RANK:
+        return gram * np.nan
+    return np.linalg.inv(r).T / scale
 
 
 def triangle(columns: Array) -> Array:
@@ -64,27 +108,42 @@ def factor(X: Array, names: Sequence[str]) -> tuple[Array, Array]:
     return q, solve_triangular(r, np.eye(d)) / scale[:, None]
 
 
-def linear_fit(X: Array, y: Array, weights: Array, names: Sequence[str]) -> LinearFit:
-    """Minimise ``weights @ (y - X @ beta) ** 2``. Rows of weight 0 get only a residual."""
-    used = slice(None) if weights.all() else weights > 0
-    w = np.sqrt(weights[used])
-    q, root = factor(X[used] * w[:, None], names)
-    first = X[used][0]
-    if np.abs(root).max(axis=1) @ np.abs(first) * np.linalg.norm(w) > 1e4:
+def weighted_factor(X: Array, w: Array, names: Sequence[str]) -> tuple[Array, Array]:
+    """As `factor`, for the rows of `X` times `w`; but an offset in a column costs no digits."""
+    q, root = factor(X * w[:, None], names)
+    first = X[np.argmax(w > 0)]
+    if np.abs(root).max(axis=1) @ np.abs(first) * np.linalg.norm(w) > OFFSET:
         # With an intercept, measure the other columns from their first row. Subtracting a nearby
-        # number is exact, so a large offset then costs no digits.
-        for j in np.flatnonzero((X[used] == first).all(axis=0)):
+        # number is exact.
+        for j in np.flatnonzero((X[w > 0] == first).all(axis=0)):
             origin = np.where(np.arange(len(first)) == j, 0, first)
-            q, root = factor((X[used] - origin) * w[:, None], names)
+            q, root = factor((X - origin) * w[:, None], names)
             root[j] -= origin @ root / first[j]
-    beta, residuals = np.zeros(X.shape[1]), y
-    for _ in range(3):  # refinement: each pass fits what rounding left in the residuals
-        beta = beta + root @ (q.T @ (w * residuals[used]))
+    return q, root
+
+
+def refined(X: Array, y: Array, w: Array, q: Array, root: Array, beta: Array) -> LinearFit:
+    """Mend a least-squares `beta` by fitting what rounding left in its residuals.
+
+    `q` and `root` are from `weighted_factor`. Rows of weight 0 get only a residual.
+    """
+    residuals = y - X @ beta
+    if length(w * rounding(X, beta)) > 16 * EPS * length(w * residuals):
         residuals = exact_residuals(X, y, beta)
-    # What remains comes from rounding beta itself, which matters under a large offset.
-    residuals[used] -= q @ (q.T @ (w * residuals[used])) / w
-    size = length(w * residuals[used])
-    return LinearFit(beta, residuals, size, root, exact=size <= length(w * rounding(X[used], beta)))
+        for _ in range(2):
+            beta = beta + root @ (q.T @ (w * residuals))
+            residuals = exact_residuals(X, y, beta)
+    # What remains may be too small for beta to hold, which matters under a large offset.
+    left = q.T @ (w * residuals)
+    beta, residuals = beta + root @ left, residuals - q @ left / np.where(w > 0, w, np.inf)
+    size = length(w * residuals)
+    return LinearFit(beta, residuals, size, root, exact=size <= length(w * rounding(X, beta)))
+
+
+def linear_fit(X: Array, y: Array, weights: Array, names: Sequence[str]) -> LinearFit:
+    """Minimise ``weights @ (y - X @ beta) ** 2``."""
+    q, root = weighted_factor(X, w := np.sqrt(weights), names)
+    return refined(X, y, w, q, root, root @ (q.T @ (w * y)))
 
 
 def rounding(X: Array, beta: Array) -> Array:

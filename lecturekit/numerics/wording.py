@@ -21,8 +21,21 @@ def not_identified(names: Sequence[str]) -> NoEstimate:
     """The error for parameters that the data cannot tell apart."""
     return NoEstimate(
         f"{listed(names)} {'are' if len(names) > 1 else 'is'} not identified: other values fit "
-        "the data equally well. Remove or fix a parameter. If the model is sound, centre any "
-        "data that lie far from 0, or try another start."
+        "the data equally well. Remove or fix a parameter. If the model is sound, try another "
+        "start."
+    )
+
+
+def runs_off(names: Sequence[str], separated: bool) -> str:
+    """How a fit improves without end, and what to do about it."""
+    cause = (
+        "Some rows come to be fitted perfectly. Separation in a binary regression does this."
+        if separated
+        else "The model fits best in a limit."
+    )
+    return (
+        f"{listed(names)} {agreeing('run', names)} off. {cause} Simplify the model, or try another "
+        "start."
     )
 
 

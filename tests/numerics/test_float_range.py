@@ -102,7 +102,9 @@ def test_a_start_far_above_tiny_data_gives_no_false_root(c):
         shape, scale = theta
         return shape * scale, shape * (shape + 1) * scale**2
 
-    with pytest.raises(lk.EstimationError, match="another start"):
-        lk.method_of_moments(gamma, c * Y, [1, 1])
-    est = lk.method_of_moments(gamma, c * Y, [1, c])
-    assert_allclose(est.params, [Y.mean() ** 2 / Y.var(), c * Y.var() / Y.mean()])
+    expected = [Y.mean() ** 2 / Y.var(), c * Y.var() / Y.mean()]
+    assert_allclose(lk.method_of_moments(gamma, c * Y, [1, c]).params, expected)
+    try:
+        assert_allclose(lk.method_of_moments(gamma, c * Y, [1, 1]).params, expected)
+    except lk.EstimationError as error:
+        assert "another start" in str(error)

@@ -6,15 +6,33 @@ from lecturekit.numerics.differences.derivatives import (
     Line,
     along,
     axis_steps,
-    exact,
     first_steps,
     involved,
     stretch,
     whitened,
 )
+from lecturekit.numerics.differences.frames import (
+    Frame,
+    Irregular,
+    breaks,
+    central,
+    exact,
+    frame,
+    identity,
+    mixtures,
+    probe,
+)
 from lecturekit.numerics.differences.jacobians import jacobian
 
 __all__ = [
+    "Frame",
+    "Irregular",
+    "breaks",
+    "central",
+    "frame",
+    "identity",
+    "mixtures",
+    "probe",
     "Line",
     "STRETCH",
     "TRUSTED",

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lecturekit.numerics.differences.frames import exact
 from lecturekit.numerics.inputs import Array, Function
 from lecturekit.numerics.linalg import EPS, triangle
 
@@ -141,12 +142,6 @@ def _move(first: float, second: float, level: float, stride: int) -> float:
     return float(np.clip(np.log2(max(balanced, np.sqrt(FLOOR * level / signal))), -40, 40))
 
 
-def exact(theta: Array, step: Array) -> Array:
-    """Round `step` so that adding small multiples of it to `theta` rounds nothing."""
-    grid = 2 * np.spacing(np.abs(theta) + 8 * np.abs(step))
-    return np.round(step / grid) * grid
-
-
 def first_steps(theta: Array) -> Array:
     """A first guess at the step along each axis."""
     return np.where(np.abs(theta) < 1e-20, 1.0, np.abs(theta)) * 2.0**-9
@@ -180,8 +175,10 @@ def axis_steps(lines: Sequence[Line], guess: Array) -> Array:
     return np.where(np.array(found) > 0, found, guess)
 
 
-def involved(directions: Array, axes: Array, names: Sequence[str]) -> list[str]:
-    """The parameters that take part in any column of `directions`."""
+def involved(
+    directions: Array, axes: Array, names: Sequence[str], least: float = 1e-4
+) -> list[str]:
+    """The parameters that take part in any column of `directions`, by at least this share."""
     shares = np.abs(directions) / axes[:, None]
-    moved = (shares > 1e-4 * shares.max(axis=0)).any(axis=1)
+    moved = (shares > least * shares.max(axis=0)).any(axis=1)
     return [name for name, moves in zip(names, moved, strict=True) if moves]

@@ -47,7 +47,7 @@ class Jacobian:
 
     def plain(self) -> Array:
         """The derivatives with respect to theta itself. Whitened, prefer `slopes` and `steps`."""
-        return self.slopes @ np.linalg.inv(self.steps / self.axes[:, None]) / self.axes
+        return self.slopes @ np.linalg.pinv(self.steps / self.axes[:, None], rcond=0) / self.axes
 
 
 @np.errstate(all="ignore")

@@ -4,6 +4,7 @@ import numpy as np
 
 from lecturekit.errors import NotConverged, shown
 from lecturekit.numerics import linalg, wording
+from lecturekit.numerics.differences import breaks, mixtures
 from lecturekit.numerics.equations.system import Equations, Linear, noise
 from lecturekit.numerics.inputs import Array, Function
 
@@ -15,6 +16,7 @@ BLURRED = (
     "The equations subtract large numbers, so rounding may spoil the estimate from about its "
     "fourth digit. Centre any data that lie far from 0."
 )
+SHARP = 0.01  # the least jump that counts, as a share of a typical row or of the slope
 
 
 def influence_root(equations: Equations, rows: Array, inverse: Array) -> Array:
@@ -31,6 +33,9 @@ def sandwich(equations: Equations, local: Linear, path: list[Array]) -> linalg.E
     unknown = linalg.unknown(len(theta), NO_SLOPE)
     if not local.regular:
         return unknown
+    if local.spread is not None:
+        jumps = _jumps_nearby(equations, local, 2 * np.sqrt(local.spread.diagonal()))
+        return unknown if jumps else (local.steps @ local.spread @ local.steps.T, ())
     rows, last_digit = equations.psi(theta), np.spacing(np.abs(theta))
     root = influence_root(equations, rows, local.inverse)
     root, reach = root @ local.steps.T, 2 * np.linalg.norm(root, axis=0)
@@ -52,10 +57,12 @@ def sandwich(equations: Equations, local: Linear, path: list[Array]) -> linalg.E
     to_theta = local.steps @ local.inverse
     if not exact.any() and no_slope(lambda t: to_theta @ equations.mean(t), theta, root.T @ root):
         return unknown
-    notes = (wording.NO_SPREAD,) * bool(exact.any()) + (BLURRED,) * bool(blur > 1e-6)
+    notes = [wording.NO_SPREAD] if exact.any() else []
+    if blur > 1e-6:
+        notes.append(BLURRED)
     # With spare equations the rounding also enters their weights, and so the errors themselves.
     spoilt = blur > 1e-6 and rows.shape[1] > len(theta)
-    return linalg.blanked(root.T @ root, exact | spoilt), notes
+    return linalg.blanked(root.T @ root, exact | spoilt), tuple(notes)
 
 
 @np.errstate(all="ignore")
@@ -73,23 +80,13 @@ def no_slope(linearised: Function, theta: Array, cov: Array) -> bool:
 def _jumps_nearby(equations: Equations, local: Linear, z: Array) -> bool:
     """Whether psi jumps within `z` of the estimate, which its derivative would miss."""
 
-    def at(t: float) -> Array:
-        return equations.psi(local.theta + t * local.steps @ z)
-
-    a, b, left, right = -1.0, 1.0, at(-1), at(1)
-    excess = equations.weights @ (right - left) / 2 - local.slope @ z
-    if not (np.abs(excess) > 0.01 * np.abs(local.slope) @ z).any():
+    z = z * mixtures(len(z))[0] * np.sqrt(len(z))
+    move, read = local.steps @ z, np.where(z == 0, 0, 1 / z)[:, None] * local.inverse
+    change = equations.mean(local.theta + move) - equations.mean(local.theta - move)
+    if not (np.abs(read @ (change / 2 - local.slope @ z)) > SHARP).any():
         return False
-    # Close in on the largest change: a slope shrinks, a pole grows, and only a jump stays.
-    units, sizes = equations.weights @ np.abs(at(0)), []
-    for _ in range(20):
-        middle = at((a + b) / 2)
-        below, above = (
-            np.nan_to_num(abs(middle - end) / units, posinf=0).max() for end in (left, right)
-        )
-        if below > above:
-            b, right = (a + b) / 2, middle
-        else:
-            a, left = (a + b) / 2, middle
-        sizes.append(max(below, above))
-    return bool(sizes[-1] > 0.01 and 0.9 < sizes[-1] / sizes[7] < 1.1)
+
+    def influence(t: float) -> Array:
+        return equations.psi(local.theta + t * move) @ read.T
+
+    return breaks(influence, 0, SHARP * (equations.weights @ np.abs(influence(0))).max())

@@ -1,15 +1,22 @@
 """Diagnose a search for a root that did not find one."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from lecturekit.errors import NoEstimate, NotConverged, shown
 from lecturekit.numerics import wording
-from lecturekit.numerics.differences import involved
+from lecturekit.numerics.differences import involved, mixtures
 from lecturekit.numerics.equations.system import Equations, linearise
 from lecturekit.numerics.inputs import Array
-from lecturekit.numerics.minimising import Objective, profile
+from lecturekit.numerics.minimising import (
+    Objective,
+    profile,
+    require_no_ridge,
+    running_off,
+    separated,
+)
 
 
 def still_moving(path: list[Array]) -> NotConverged:
@@ -29,11 +36,30 @@ def require_finite(equations: Equations, path: list[Array], names: Sequence[str]
         earlier, last = path[k - 3] - path[k - 6], path[k] - path[k - 3]
         running = (last / earlier > 0.5) & (np.abs(last) > 0.01 * np.abs(path[k] - path[0]))
         if moved := [name for name, runs in zip(names, running, strict=True) if runs]:
-            raise NoEstimate(
-                "There is no solution to be found from this start: the equations only tend to 0 "
-                f"as {wording.listed(moved)} {wording.agreeing('run', moved)} off. Separation in "
-                "a binary regression does this. Simplify the model, or try another start."
-            )
+            raise _only_in_a_limit(equations, path[: k + 1], moved)
+
+
+def require_solvable(equations: Equations, path: list[Array], names: Sequence[str]) -> None:
+    """Raise `NoEstimate` if the quick search's `path` shows a ridge, or a ray to infinity."""
+    start, units = path[0], equations.by_size(path[0])
+    sizes = partial(_sizes, equations, units)
+    if separated(sizes(start), sizes(path[-1])) and (moved := running_off(sizes, path, names)):
+        raise _only_in_a_limit(equations, path, moved)
+    if len(path) == 1:
+        blend = units @ mixtures(len(units)).T
+        require_no_ridge(lambda t: (equations.psi(t) @ blend).ravel(), start, start, names)
+
+
+def _sizes(equations: Equations, units: Array, theta: Array) -> Array:
+    return np.abs(equations.psi(theta)) @ units.diagonal()
+
+
+def _only_in_a_limit(equations: Equations, path: list[Array], moved: list[str]) -> NoEstimate:
+    before, after = (_sizes(equations, equations.by_size(path[0]), path[k]) for k in (0, -1))
+    return NoEstimate(
+        "There is no solution to be found from this start: the equations only tend to 0 as "
+        + wording.runs_off(moved, separated(before, after))
+    )
 
 
 def require_identified(equations: Equations, path: list[Array], names: Sequence[str]) -> None:

@@ -3,24 +3,26 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from lecturekit.errors import NoEstimate, NotConverged, shown
-from lecturekit.numerics.equations.broyden import broyden
+from lecturekit.errors import EstimationError, NoEstimate, NotConverged, shown
+from lecturekit.numerics.differences import Irregular
 from lecturekit.numerics.equations.covariance import sandwich
 from lecturekit.numerics.equations.diagnosis import (
     drifts,
     require_finite,
     require_identified,
+    require_solvable,
     still_moving,
 )
+from lecturekit.numerics.equations.regular import regular_solution
 from lecturekit.numerics.equations.system import Equations, Linear, linearise, newton, squares
-from lecturekit.numerics.inputs import Array, checks
-from lecturekit.numerics.minimising import descend
+from lecturekit.numerics.inputs import Array, Function, checks
+from lecturekit.numerics.minimising import descend, other_starts, over_pole
 
-LARGE = 5000  # rows
 PATIENCE = 100  # Newton steps, before another way is tried
 
 
@@ -30,46 +32,81 @@ def solve(
 ) -> tuple[list[Array], Array, tuple[str, ...]]:
     """The path to a root, its sandwich covariance, and notes on that."""
     checks.positive_integer(max_iter, "max_iter")
-    if len(equations.counts) >= LARGE:
-        with suppress(np.linalg.LinAlgError):
-            if found := broyden(equations, start, max_iter):
-                return *found, ()
-
-    path, local = _search(equations, start, names, max_iter)
+    path = [start]
+    local = search(equations, None, path, names, max_iter, _carefully)
     return path, *sandwich(equations, on_side_of_start(equations, local, path), path)
 
 
-def _search(
-    equations: Equations, start: Array, names: Sequence[str], max_iter: int
-) -> tuple[list[Array], Linear]:
+def search(
+    equations: Equations,
+    weights: Array | Function | None,
+    path: list[Array],
+    names: Sequence[str],
+    max_iter: int,
+    carefully: Callable[[Equations, list[Array], Sequence[str], int], Linear],
+) -> Linear:
+    """Extend `path` by the quick search, or else `carefully`, or else from another start."""
+    start, given = path[-1], len(path)
+    with suppress(Irregular, NoEstimate):
+        return regular_solution(equations, path, max_iter, weights)
+    try:
+        require_solvable(equations, path[given - 1 :], names)
+        del path[given:]
+        return carefully(equations, path, names, max_iter)
+    except EstimationError as error:
+        if isinstance(error, NotConverged) and max_iter < min(len(error.path), PATIENCE):
+            raise
+        ended, metric = path[-1], equations.by_size(start)
+
+        def cost(point: Array) -> float:  # beside the rows' own size, or rows of 0 would win
+            if over_pole(partial(equations.length, metric), start, point):
+                return np.inf
+            return equations.length(equations.by_size(point), point)
+
+        for other in other_starts(cost, start):
+            path[given:] = [other]
+            with suppress(Irregular, NoEstimate):
+                local = regular_solution(equations, path, max_iter, weights)
+                root = weights(path[-1]) if callable(weights) else weights
+                if root is None or equations.length(root, path[-1]) < equations.length(root, ended):
+                    return local
+        raise
+
+
+def _carefully(
+    equations: Equations, path: list[Array], names: Sequence[str], max_iter: int
+) -> Linear:
     """Try damped Newton steps, then slower ways in turn."""
-    path, steps = [start], min(max_iter, PATIENCE)
+    start, steps = path[0], min(max_iter, PATIENCE)
     if local := newton(equations, path, steps):
-        return path, local
+        return local
     if len(path) > max_iter:
         raise still_moving(path)
     if len(start) == 1:
         root = _change_of_sign(lambda t: equations.mean(np.array([t]))[0], start[0])
         if root is not None:
-            return [*path, np.array([root])], linearise(equations, np.array([root]))
+            path.append(np.array([root]))
+            return linearise(equations, path[-1])
     first = path.copy()
-    # A search that ran out of steps at a steady pace may be on its way to a distant root.
-    moves = np.diff(path[-3:], axis=0)
-    if len(path) <= steps or not np.allclose(moves[0], moves[-1], 0.1, 0):
-        require_finite(equations, first, names)
 
     # Steps in log |theta| span many orders of size, and never cross a pole at 0.
     def grown(u: Array) -> Array:
         return np.where(start == 0, u, start * np.exp(u))
 
     logs = [np.zeros(len(start))]
-    if newton(replace(equations, psi=lambda u: equations.psi(grown(u))), logs, steps):
-        trial = [grown(u) for u in logs]
-        if local := newton(equations, trial, steps):
-            return trial, local
+    if newton(replace(equations, psi=lambda u: equations.psi(grown(u))), logs, steps) and (
+        local := newton(equations, trial := [grown(u) for u in logs], steps)
+    ):
+        path[:] = trial
+        return local
+    # A search that ran out of steps at a steady pace may be on its way to a distant root.
+    moves = np.diff(path[-3:], axis=0)
+    if len(path) <= steps or not np.allclose(moves[0], moves[-1], 0.1, 0):
+        require_finite(equations, first, names)
     # Full steps cross the curved valleys along which damped ones crawl.
     if local := newton(equations, trial := [start], steps, damped=False):
-        return trial, local
+        path[:] = trial
+        return local
     closest = False
     for point in (path[-1], start):
         objective, trial = squares(equations, equations.by_size(point), len(start)), [point]
@@ -77,7 +114,7 @@ def _search(
             closest = descend(objective, trial, steps)[1]
         path += trial
         if local := newton(equations, path, steps):
-            return path, local
+            return local
 
     require_finite(equations, first, names)
     require_identified(equations, path, names)
@@ -94,7 +131,7 @@ def _search(
             )
     raise NotConverged(
         f"No root was found; the search ended at {shown(path[-1])}. The equations may have "
-        "none, or may jump. Try another start, or centre any data that lie far from 0.",
+        "none, or may jump. Try another start.",
         path,
     )
 
@@ -103,7 +140,8 @@ def on_side_of_start(equations: Equations, local: Linear, path: list[Array]) -> 
     """Give its starting sign to a parameter whose sign makes no difference, such as an sd."""
     for j in np.flatnonzero(path[0] * path[-1] < 0):
         flip = np.where(np.arange(len(path[0])) == j, -1.0, 1.0)
-        if np.allclose(equations.psi(flip * path[-1]), equations.psi(path[-1]), 1e-13, 0):
+        rows, mirrored = equations.psi(path[-1]), equations.psi(flip * path[-1])
+        if all(np.allclose(mirrored[:k], rows[:k], 1e-13, 0) for k in (8, None)):
             path.append(flip * path[-1])
             local = replace(local, theta=flip * local.theta, steps=flip[:, None] * local.steps)
     return local

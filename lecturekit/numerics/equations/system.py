@@ -23,13 +23,23 @@ class Equations:
     counts: Array
 
     @cached_property
+    def n(self) -> float:
+        """The sample size."""
+        return float(self.counts.sum())
+
+    @cached_property
     def weights(self) -> Array:
         """The share of the sample in each row."""
-        return self.counts / self.counts.sum()
+        return self.counts / self.n
 
     def mean(self, theta: Array) -> Array:
         """The left-hand sides."""
         return self.weights @ self.psi(theta)
+
+    def scaled(self, theta: Array) -> Array:
+        """Rows whose outer products add up to those of all the observations."""
+        rows = self.psi(theta)
+        return rows if self.n == len(rows) else np.sqrt(self.counts)[:, None] * rows
 
     def length(self, metric: Array, theta: Array) -> float:
         """The length of ``metric @ mean``; inf where it is not finite."""
@@ -73,6 +83,7 @@ class Linear:
     inverse: Array  # (d, r): the Newton step is ``-inverse @ mean``, in z
     null: Array  # (d, any): directions in which the mean does not change
     smooth: bool
+    spread: Array | None = None  # (d, d): the covariance of z, if the search has proved it
 
     @property
     def regular(self) -> bool:
@@ -81,12 +92,14 @@ class Linear:
 
     def weighted(self, root: Array) -> "Linear":
         """With the Gauss-Newton step for the length of ``root @ mean``."""
-        if self.null.size:
-            return self
-        # Householder QR bears rows of very unlike sizes if the largest come first.
-        root = root[np.argsort(-np.abs(root @ self.slope).max(axis=1))]
-        q, r = np.linalg.qr(root @ self.slope)
-        return replace(self, inverse=np.linalg.solve(r, q.T @ root))
+        return self if self.null.size else replace(self, inverse=step_matrix(root, self.slope))
+
+
+def step_matrix(root: Array, slope: Array) -> Array:
+    """The matrix that takes a mean to minus the Gauss-Newton step for ``root @ mean``."""
+    if len(root) > slope.shape[1]:  # QR bears rows of very unlike sizes if the largest come first
+        root = root[np.argsort(-np.abs(root @ slope).max(axis=1))]
+    return linalg.solve(root @ slope, root)
 
 
 def linearise(equations: Equations, theta: Array, guess: Array | None = None) -> Linear:
@@ -138,7 +151,8 @@ def newton(
         length, move = np.abs(z).max(), local.steps @ z
         lost = previous / 2 < length <= 1 and _is_rounding(equations, local, z)
         if length < settled or lost or (theta + move == theta).all():
-            path += [theta + move] * bool(length)
+            if length:
+                path.append(theta + move)
             if not local.regular:
                 return None
             guess, previous = _shorter_steps(equations, local, path[-1]), np.inf

@@ -1,6 +1,7 @@
 """Weight more equations than parameters, and minimise what is left of them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike
 from lecturekit.errors import NoEstimate, NotConverged, shown
 from lecturekit.numerics import linalg
 from lecturekit.numerics.equations import diagnosis
+from lecturekit.numerics.equations.roots import search
 from lecturekit.numerics.equations.system import Equations, Linear, linearise, newton, squares
-from lecturekit.numerics.inputs import Array, Function, checks, floats
+from lecturekit.numerics.inputs import Array, Function, floats
 from lecturekit.numerics.minimising import minimise
 
 
@@ -27,17 +29,16 @@ def given_root(weighting: ArrayLike, r: int, name: str) -> Array:
         raise ValueError(f"{name} must be a positive definite matrix.") from None
 
 
-def efficient_root(equations: Equations, theta: Array) -> Array:
-    """L with ``L' L`` the inverse of Omega, the mean of the rows' outer products at `theta`."""
-    rows = np.sqrt(equations.weights)[:, None] * equations.psi(theta)
-    try:
-        return linalg.factor(rows, checks.labels("g", rows.shape[1]))[1].T
-    except NoEstimate:
+def efficient_root(omega: Array, rows: Array, n: int, theta: Array) -> Array:
+    """L with ``L' L`` the inverse of ``omega = rows' rows / n``, taken at `theta`."""
+    root = linalg.whitener(n * omega, rows) * n**0.5
+    if np.isnan(root).any():
         raise NoEstimate(
             f"The conditions' covariance has no inverse at {shown(theta)}: some combination of "
-            "them is 0 for every observation. Drop a redundant condition, centre any data that "
-            'lie far from 0, or use weighting="identity".'
-        ) from None
+            "them is 0 for every observation. Drop a redundant condition, or use "
+            'weighting="identity".'
+        )
+    return root
 
 
 @np.errstate(all="ignore")
@@ -45,6 +46,20 @@ def fixed(
     equations: Equations, root: Array, path: list[Array], names: Sequence[str], max_iter: int
 ) -> Linear:
     """Extend `path` to a verified minimum of the length of ``root @ mean``."""
+    return search(equations, root, path, names, max_iter, partial(_fixed, root))
+
+
+@np.errstate(all="ignore")
+def iterated(
+    equations: Equations, weigh: Function, path: list[Array], names: Sequence[str], max_iter: int
+) -> Linear:
+    """Extend `path` to a point that is the minimum under its own weights, ``weigh(theta)``."""
+    return search(equations, weigh, path, names, max_iter, partial(_iterated, weigh))
+
+
+def _fixed(
+    root: Array, equations: Equations, path: list[Array], names: Sequence[str], max_iter: int
+) -> Linear:
     objective, start = squares(equations, root, len(names)), path[-1]
     lowest = [start]
     for damped, trial in [(True, lowest), (False, [start])]:
@@ -66,7 +81,7 @@ def fixed(
     if local.regular and np.abs(local.inverse @ local.mean).max() > 1:
         raise NotConverged(
             f"The search stalled at {shown(path[-1])}, where the criterion still slopes. Give "
-            "the conditions like sizes, centre any data that lie far from 0, or try another start.",
+            "the conditions like sizes, or try another start.",
             path,
         )
     return local
@@ -81,27 +96,24 @@ def varying(
     try:
         path += list(minimise(objective, path[-1], names, max_iter).path[1:])
     except NotConverged as error:
-        advice = "" if "centr" in str(error).lower() else " Centre any data that lie far from 0."
-        raise NotConverged(f"{error}{advice}", [*path, *error.path[1:]]) from None
+        raise NotConverged(str(error), [*path, *error.path[1:]]) from None
     return linearise(equations, path[-1]).weighted(weigh(path[-1]))
 
 
-@np.errstate(all="ignore")
-def iterated(
-    equations: Equations, path: list[Array], names: Sequence[str], max_iter: int
+def _iterated(
+    weigh: Function, equations: Equations, path: list[Array], names: Sequence[str], max_iter: int
 ) -> Linear:
-    """Extend `path` to a point that is the minimum under its own efficient weights."""
     # Far from the answer, Omega is mostly the conditions' bias, and its weights hold theta back.
     newton(equations, path, min(max_iter, 30), equations.by_size(path[-1]))
     try:
-        efficient_root(equations, path[-1])
+        weigh(path[-1])
     except NoEstimate:
         diagnosis.require_finite(equations, path, names)  # the likelier cause, if it applies
         raise
     previous = np.inf
     for _ in range(max_iter):
-        root, stage = efficient_root(equations, path[-1]), path[-1:]
-        local = fixed(equations, root, stage, names, max_iter)
+        root, stage = weigh(path[-1]), path[-1:]
+        local = _fixed(root, equations, stage, names, max_iter)
         change = root @ (equations.mean(stage[-1]) - equations.mean(stage[0]))
         moved = float(np.sqrt(equations.counts.sum() * change @ change))  # in standard errors
         path.append(stage[-1])

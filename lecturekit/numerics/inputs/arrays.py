@@ -18,10 +18,10 @@ def is_pandas(value: object, *kinds: str) -> bool:
     return pandas is not None and isinstance(value, tuple(getattr(pandas, k) for k in kinds))
 
 
-def floats(value: Any, name: str) -> Array:
-    """A finite float64 copy of `value`, in its own shape."""
+def floats(value: Any, name: str, *, infinite: bool = False) -> Array:
+    """A float64 copy of `value`, in its own shape. It must be finite, unless `infinite` is true."""
     if is_pandas(value, "DataFrame"):
-        columns = [floats(column, name) for _, column in value.items()]
+        columns = [floats(column, name, infinite=infinite) for _, column in value.items()]
         return np.column_stack(columns) if columns else np.empty(value.shape)
     if isinstance(value, Mapping):
         raise TypeError(
@@ -43,8 +43,8 @@ def floats(value: Any, name: str) -> Array:
     array = np.array(raw, dtype=float)
     if isinstance(value, np.ma.MaskedArray):
         array[np.ma.getmaskarray(value)] = np.nan
-    if not np.isfinite(array).all():
-        where = tuple(np.argwhere(~np.isfinite(array))[0])
+    if (bad := np.isnan(array) if infinite else ~np.isfinite(array)).any():
+        where = tuple(np.argwhere(bad)[0])
         kind = "a missing" if np.isnan(array[where]) else "an infinite"
         raise ValueError(f"{name} has {kind} value{place(where, value)}; remove or replace it.")
     return array

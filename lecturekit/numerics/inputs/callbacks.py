@@ -10,7 +10,7 @@ import numpy as np
 
 from lecturekit.errors import shown
 from lecturekit.numerics.inputs.arrays import Array, floats, is_pandas
-from lecturekit.numerics.inputs.checks import Sample
+from lecturekit.numerics.inputs.checks import Sample, keys
 from lecturekit.numerics.inputs.entries import index_label
 
 Function: TypeAlias = Callable[[Array], Array]
@@ -23,12 +23,12 @@ def per_observation(
     """Bind ``callback(data, theta)`` to a sample, and check its result at `start`.
 
     The function returned gives shape (m,) for the m rows of the sample, or (m, r) if `rows` is
-    true. It gives NaN where `theta` lies outside the callback's domain.
+    true. It gives NaN where `theta` lies outside the callback's domain. Never write to its result.
     """
     _require_callable(callback, name, "data, theta")
     size = len(sample.counts)
-    bound = partial(_on_copy, callback, name, sample.data)
-    first = evaluate(bound, start, name)
+    bound = _Bound(callback, name, sample.data)
+    first = evaluate(bound.call, start, name)
     fits = first.ndim in (1, 2) and len(first) == size and first.size > 0
     if not (fits and (rows or first.size == size)):
         got = "a single number" if first.ndim == 0 else f"shape {first.shape}"
@@ -41,12 +41,18 @@ def per_observation(
         where = tuple(np.argwhere(~np.isfinite(first))[0])
         row = sample.rows[where[0]]
         label = index_label(sample.data, where[0], row)
+        if any(np.isinf(np.asarray(member)[where[0]]).any() for member in bound.members):
+            raise ValueError(
+                f"{sample.name} has an infinite value in row {row}{label}, for which {name} "
+                f"returned {first[where]} at the start; remove it, or let {name} allow for it."
+            )
         raise ValueError(
             f"{name} returned {first[where]} for row {row}{label} at start = "
             f"{start.tolist()}; expected finite values. Choose a start at which every "
             "observation is possible."
         )
-    return partial(_guarded, bound, name, (size, first.size // size) if rows else (size,))
+    bound.latest = start.tobytes(), first.reshape((size, -1) if rows else size)
+    return bound
 
 
 def of_theta(
@@ -66,7 +72,22 @@ def of_theta(
         raise ValueError(
             f"{name} returned {first.tolist()} at {start.tolist()}; expected finite values."
         )
-    return partial(_guarded, callback, name, wanted)
+    return partial(_guarded, callback, name, wanted, True)
+
+
+def named(
+    callback: Callable[[Array], Any], start: Array, name: str
+) -> tuple[Function, Array, tuple[str, ...]]:
+    """As `of_theta`, for a callback that may return a dict; also its value and keys at `start`."""
+    _require_callable(callback, name, "theta")
+    results: list[Any] = []
+
+    def numbers(theta: Array) -> Any:
+        results[:] = [callback(theta)]
+        return unnamed(results[0])
+
+    function = of_theta(numbers, start, name)
+    return function, _numbers(unnamed(results[0]), name).ravel(), keys(results[0])
 
 
 def of_data(g: Callable[[Any], Any], sample: Sample, name: str) -> Array:
@@ -88,21 +109,25 @@ def of_data(g: Callable[[Any], Any], sample: Sample, name: str) -> Array:
 
 def unnamed(value: Any) -> Any:
     """The numbers of a dict that a callback returned; anything else as it is."""
-    return list(value.values()) if isinstance(value, Mapping) else value
+    keyed = type(value) is not np.ndarray and isinstance(value, Mapping)
+    return list(value.values()) if keyed else value
 
 
+@np.errstate(all="ignore")
 def evaluate(callback: Callable[[Array], Any], theta: Array, name: str) -> Array:
     """Call once, without NumPy's warnings, and return a float64 copy of the result."""
     try:
-        with np.errstate(all="ignore"):
-            result = callback(theta.copy())
+        return _numbers(callback(theta.copy()), name)
     except IndexError as error:
         error.add_note(
             f"Apart from a DataFrame, what {name} gets are plain arrays. Pick from them by "
             "position, counting from 0, and not by name."
         )
         raise
-    if isinstance(result, np.ma.MaskedArray):
+
+
+def _numbers(result: Any, name: str) -> Array:
+    if type(result) is not np.ndarray and isinstance(result, np.ma.MaskedArray):
         result = np.ma.filled(result.astype(float), np.nan)
     try:
         array = np.asarray(result)
@@ -111,32 +136,81 @@ def evaluate(callback: Callable[[Array], Any], theta: Array, name: str) -> Array
     if array.dtype.kind not in "biuf":
         got = "None" if result is None else f"values of type {array.dtype}"
         raise TypeError(f"{name} returned {got}; expected real numbers.")
-    return np.array(array, dtype=float)
+    return array.astype(float)
 
 
-def _on_copy(callback: Callback, name: str, data: Any, theta: Array) -> Any:
-    members = data if isinstance(data, tuple) else (data,)
-    copies = tuple(member.copy() for member in members)
-    result = callback(copies if isinstance(data, tuple) else copies[0], theta)
-    if is_pandas(result, "Series", "DataFrame"):
-        # Arithmetic between two tables sorts the rows, which would part them from y and counts.
-        for index in (member.index for member in members if is_pandas(member, "DataFrame")):
-            if not index.equals(result.index) and set(index) <= set(result.index):
-                raise ValueError(
-                    f"{name} returned rows whose index is not that of its data. Use only the "
-                    "columns of its first argument, and not those of another table."
-                )
-    return result
+class _Bound:
+    """A callback with its data. Copying can cost as much as the call, so it is done only at need.
+
+    The callback gets read-only views, until it turns out to write to them. Its result is copied
+    if it lies in the memory of the first result, as when the callback reuses a buffer.
+    """
+
+    def __init__(self, callback: Callback, name: str, data: Any) -> None:
+        self.callback, self.name, self.several = callback, name, isinstance(data, tuple)
+        self.members = data if self.several else (data,)
+        self.tables = [member for member in self.members if is_pandas(member, "DataFrame")]
+        self.views: Any = None  # None once the callback must have copies
+        if not self.tables:
+            views = tuple(member.view() for member in self.members)
+            for view in views:
+                view.setflags(write=False)
+            self.views = views if self.several else views[0]
+        self.buffer: Array | None = None
+        self.latest = b"", np.empty(0)  # searches often ask for one point twice running
+
+    def __call__(self, theta: Array) -> Array:
+        (known, values), key = self.latest, theta.tobytes()
+        if key != known:
+            values = _guarded(self.call, self.name, values.shape, False, theta)
+            self.latest = key, values
+        return values
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"views": None, "buffer": None}
+
+    def call(self, theta: Array) -> Any:
+        result = None
+        if self.views is not None:
+            try:  # noqa: SIM105, since `suppress` is slow
+                result = self.callback(self.views, theta.copy())
+            except Exception:
+                pass
+        if result is None:
+            result = self._on_copies(theta)  # raises again, unless the callback needs to write
+            self.views = None
+        if type(result) is not np.ndarray:
+            return result
+        self.buffer = result if self.buffer is None else self.buffer
+        return result.copy() if np.may_share_memory(result, self.buffer) else result
+
+    def _on_copies(self, theta: Array) -> Any:
+        copies = tuple(member.copy() for member in self.members)
+        result = self.callback(copies if self.several else copies[0], theta.copy())
+        if is_pandas(result, "Series", "DataFrame"):
+            # Arithmetic between two tables sorts the rows, which would part them from y and counts.
+            for index in (table.index for table in self.tables):
+                if not index.equals(result.index) and set(index) <= set(result.index):
+                    raise ValueError(
+                        f"{self.name} returned rows whose index is not that of its data. Use only "
+                        "the columns of its first argument, and not those of another table."
+                    )
+        return result
 
 
+@np.errstate(all="ignore")
 def _guarded(
-    callback: Callable[[Array], Any], name: str, shape: tuple[int, ...], theta: Array
+    callback: Callable[[Array], Any], name: str, shape: tuple[int, ...], copy: bool, theta: Array
 ) -> Array:
     try:
-        values = evaluate(callback, theta, name)
+        values = callback(theta.copy() if copy else theta)
+        if copy or type(values) is not np.ndarray or values.dtype != float:
+            values = _numbers(values, name)
     except (ArithmeticError, ValueError):
         # It worked at the start, so this is how `math.log` or a Cholesky factor says NaN.
         return np.full(shape, np.nan)
+    if values.shape == shape:
+        return values
     if values.size == 1 and not np.isfinite(values).all():  # `return -np.inf` for all rows
         return np.full(shape, values.item())
     if values.size != math.prod(shape):

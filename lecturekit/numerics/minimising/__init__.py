@@ -3,18 +3,25 @@
 from lecturekit.numerics.minimising import plain_newton
 from lecturekit.numerics.minimising.damped_newton import LONGEST, SETTLED, line_search, newton
 from lecturekit.numerics.minimising.descent import descend, profile
-from lecturekit.numerics.minimising.diagnosis import require_bounded
-from lecturekit.numerics.minimising.kinks import NOTE, nearby
+from lecturekit.numerics.minimising.diagnosis import no_minimum, require_bounded
+from lecturekit.numerics.minimising.kinks import KINKS, kinks_nearby
 from lecturekit.numerics.minimising.objective import Objective, over_pole
 from lecturekit.numerics.minimising.profiles import crossings, profile_limits
 from lecturekit.numerics.minimising.quadratic import expand
+from lecturekit.numerics.minimising.refusals import require_no_ridge, running_off, separated
 from lecturekit.numerics.minimising.search import MAX_ITER, Minimum, minimise
+from lecturekit.numerics.minimising.starts import other_starts
 
 __all__ = [
+    "require_no_ridge",
+    "running_off",
+    "separated",
+    "other_starts",
+    "no_minimum",
     "LONGEST",
     "MAX_ITER",
     "Minimum",
-    "NOTE",
+    "KINKS",
     "Objective",
     "SETTLED",
     "crossings",
@@ -22,7 +29,7 @@ __all__ = [
     "expand",
     "line_search",
     "minimise",
-    "nearby",
+    "kinks_nearby",
     "newton",
     "over_pole",
     "plain_newton",

@@ -36,7 +36,8 @@ def newton(objective: Objective, path: list[Array], max_iter: int) -> tuple[Quad
             blurred += lost  # beside a jump in curvature, the moves may go round in a circle
             spent = lost and (length > previous / 2 or blurred > 3)
             if length < SETTLED or spent or (new == theta).all():
-                path += [new] * bool(length)
+                if length:
+                    path.append(new)
                 return local, True
         else:
             base = objective.terms(theta)
@@ -52,10 +53,15 @@ def newton(objective: Objective, path: list[Array], max_iter: int) -> tuple[Quad
             break
         path.append(new)
         previous = length if length <= 1 else np.inf
+    raise unsettled(path, f"after {max_iter} iterations")
+
+
+def unsettled(path: list[Array], when: str) -> NotConverged:
+    """The error for a search that was cut short."""
     limit = "A parameter has grown a millionfold, so the model may fit best in a limit. "
-    raise NotConverged(
-        f"The search was still moving after {max_iter} iterations, at {shown(path[-1])}. "
-        f"{limit if grown(path).any() else ''}Try a start nearer the answer, or a larger max_iter.",
+    return NotConverged(
+        f"The search was still moving {when}, at {shown(path[-1])}. "
+        f"{limit if grown(path).any() else ''}Try another start, or a larger max_iter.",
         path,
     )
 

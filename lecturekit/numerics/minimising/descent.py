@@ -30,7 +30,7 @@ def descend(objective: Objective, path: list[Array], max_iter: int) -> tuple[Qua
             return local, regular
     raise NotConverged(
         f"The search kept finding lower points near {shown(path[-1])} without settling. "
-        "Try another start, or centring the data.",
+        "Try another start.",
         path,
     )
 

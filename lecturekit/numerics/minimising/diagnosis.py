@@ -4,21 +4,26 @@ Derivatives cannot be trusted there, so each verdict rests on values of the obje
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from lecturekit.errors import NoEstimate, NotConverged, shown
-from lecturekit.numerics.differences import involved
+from lecturekit.numerics.differences import involved, jacobian
 from lecturekit.numerics.inputs import Array
+from lecturekit.numerics.linalg import lengths
 from lecturekit.numerics.minimising.descent import profile
-from lecturekit.numerics.minimising.nelder_mead import frame
+from lecturekit.numerics.minimising.nelder_mead import spanning
 from lecturekit.numerics.minimising.objective import Objective, grown
 from lecturekit.numerics.minimising.quadratic import Quadratic
-from lecturekit.numerics.wording import agreeing, irregular, listed, not_identified, on_boundary
-
-RUNNING = (
-    "off. Separation in a binary regression does this, and so does a model that fits best in a "
-    "limit. Simplify the model, give bounds, or centre any data that lie far from 0."
+from lecturekit.numerics.minimising.refusals import separated
+from lecturekit.numerics.wording import (
+    agreeing,
+    irregular,
+    listed,
+    not_identified,
+    on_boundary,
+    runs_off,
 )
 
 
@@ -35,32 +40,48 @@ def at_wall(objective: Objective, path: list[Array], names: Sequence[str]) -> bo
                 undefined.append(names[j])
     if undefined:
         require_bounded(objective, path, names)
-        raise _runs_off(
+        if separation(objective, path):
+            raise no_minimum(objective, path, undefined)
+        raise no_minimum(
             objective,
+            path,
             undefined,
-            f"{agreeing('approach', undefined)} values at which the function is not finite. "
-            "Separation in a binary regression does this. If that edge belongs to the model, give "
-            "bounds.",
+            "values at which the function is not finite. If that edge belongs to the model, give "
+            "bounds; if not, try another start.",
         )
     return bool(infinite)
 
 
-def require_bounded(objective: Objective, path: list[Array], names: Sequence[str]) -> None:
-    """Raise `NoEstimate` at a pole, where equal ratios of distance cost equal amounts."""
+def pole(objective: Objective, path: list[Array]) -> Array | None:
+    """The way back from a pole at the end of `path`: equal ratios of distance cost equally."""
     theta, base = path[-1], objective.terms(path[-1])
     back = path[0] - theta
     back = np.sign(back) * np.maximum(2.0**-50 * np.abs(back), 2 * np.spacing(np.abs(theta)))
     for move in [*np.diag(back), back]:
         costs = np.diff([objective.change(theta + 64**k * move, base) for k in range(4)])
         if 1e-12 * objective.size(base) < costs.min() and costs.max() < 2 * costs.min():
-            poles = [name for name, moves in zip(names, move, strict=True) if moves]
-            limit = ", ".join(f"{round(value, 12) + 0.0:.6g}" for value in theta[move != 0])
-            raise _runs_off(
-                objective,
-                poles,
-                f"{agreeing('approach', poles)} {limit}, without limit. This happens when a "
-                "density collapses onto observations that it fits exactly.",
-            )
+            return np.asarray(move)
+    return None
+
+
+def require_bounded(objective: Objective, path: list[Array], names: Sequence[str]) -> None:
+    """Raise `NoEstimate` at a pole."""
+    if (move := pole(objective, path)) is not None:
+        limit = ", ".join(f"{round(value, 12) + 0.0:.6g}" for value in path[-1][move != 0])
+        raise no_minimum(
+            objective,
+            path,
+            list(compress(names, move)),
+            f"{limit}, without limit. This happens when a density collapses onto observations "
+            "that it fits exactly. There may be a local optimum: try another start.",
+        )
+
+
+def separation(objective: Objective, path: list[Array]) -> bool:
+    """Whether `path` ends as it would in a separated binary regression."""
+    before, after = objective.terms(path[0]), objective.terms(path[-1])
+    differ = any(np.ptp(objective.terms(point)) != 0 for point in path[: len(path) // 2 + 2])
+    return objective.separable and differ and separated(before, after)
 
 
 def explore(
@@ -71,6 +92,7 @@ def explore(
     names: Sequence[str],
     *,
     wall: bool,
+    kinked: bool,
     last: bool,
 ) -> Array | None:
     """Move each doubtful parameter far off, refit the rest, and see that the fit gets worse.
@@ -81,18 +103,18 @@ def explore(
     theta, base, box = path[-1], objective.terms(path[-1]), objective.box
     travel = theta - path[0]
     if objective.size(base) > 1e300:  # only overflow has stopped the search
-        raise _runs_off(objective, involved(travel[:, None], np.ones(len(theta)), names))
+        raise no_minimum(objective, path, involved(travel[:, None], np.ones(len(theta)), names))
     slack = 1e-11 * objective.size(base) + 10 * objective.noise(theta)
     slack += objective.negligible(path[0]) if local.rough else 0
     # At an exact fit any move is felt, so the start must say how far is far.
     exact = local.rough and objective.size(base) <= objective.negligible(path[0])
     places = [theta, path[0]] if exact else [theta]
-    reaches = np.max([[objective.reach(at, j) for j in range(len(theta))] for at in places], axis=0)
+    reaches = np.max([objective.reaches(at) for at in places], axis=0)
     # A kinked objective may be level over a short stretch, as at the median of an even sample.
-    distances = (np.abs(theta) + reaches) * (8 if local.kinked else 0.25)
+    distances = (np.abs(theta) + reaches) * (8 if kinked else 0.25)
     flat = local.flat
     if objective.endless(path) and not local.flat.size:
-        raise _runs_off(objective, involved(travel[:, None], reaches, names))
+        raise no_minimum(objective, path, involved(travel[:, None], reaches, names))
     halvings = 16 if wall else 12 + int(np.log2(np.clip(distances / reaches, 1, 1e18).max()))
 
     def worse(ray: Array) -> bool:
@@ -100,8 +122,8 @@ def explore(
         rises = (objective.change(theta + ray / 2**k, base) for k in range(halvings))
         return next(filter(np.isfinite, rises), np.inf) > slack
 
-    if local.kinked:
-        basis, flat = frame(objective, theta, np.diag(reaches))
+    if kinked:
+        basis, flat = spanning(objective, theta, np.diag(reaches))
         rays = [travel / max(np.abs(travel / distances).max(), 1e-300), *np.diag(distances)]
         rays += list(64 * basis.T)
         if not flat.size and all(worse(ray) and worse(-ray) for ray in rays if ray.any()):
@@ -139,7 +161,7 @@ def explore(
     level = []
     for j in np.flatnonzero(box.touches(theta) | (not regular)).tolist():
         ahead = np.copysign(distances[j], travel[j])
-        far = abs(travel[j]) > distances[j] / 32 and (not local.kinked or worse(-travel))
+        far = abs(travel[j]) > distances[j] / 32 and (not kinked or worse(-travel))
         onward, back = refit(j, ahead), refit(j, -travel[j] if far else -ahead)
         rise, point = min(onward, back, key=lambda pair: pair[0])
         moved = involved((point - theta)[:, None], reaches, names)
@@ -152,16 +174,16 @@ def explore(
                 path,
             )
         if onward[0] <= slack < back[0] and travel[j]:
-            raise _runs_off(objective, moved)
+            raise no_minimum(objective, path, moved)
         cramped = not box.low[j] <= theta[j] + ahead / 2 <= box.high[j]  # no room to look onward
         cramped &= not box.touches(theta)[j]
-        if rise <= slack and (onward[0] <= slack or cramped or not (local.kinked and far)):
+        if rise <= slack and (onward[0] <= slack or cramped or not (kinked and far)):
             level += moved
     level = level or involved(local.flat, local.axes, names)
     if level:
         require_quiet(objective, path, names)
         if set(level) <= set(gone := _gone(path, names)) and len(gone) == 1:
-            raise _runs_off(objective, gone)
+            raise no_minimum(objective, path, gone)
         raise not_identified([name for name in names if name in level])
     return None
 
@@ -173,16 +195,41 @@ def require_quiet(objective: Objective, path: list[Array], names: Sequence[str])
     if objective.noise(theta) <= tolerance:
         return
     if gone := _gone(path, names):
-        raise _runs_off(objective, gone)
+        raise no_minimum(objective, path, gone)
+    for j, name in enumerate(names):
+        for bound in (objective.box.low[j], objective.box.high[j], 0):
+            if abs(theta[j] - bound) < 1e-4 * abs(path[0][j] - bound) < np.inf:
+                limit = f"{bound:.6g}, where rounding error swamps the function."
+                raise no_minimum(objective, path, [name], f"{limit} Fit the model of that limit.")
     raise NotConverged(
-        f"Rounding error swamps the function near {shown(theta)}. Centre any data that lie far "
-        "from 0, or write the function so that it does not subtract large numbers.",
+        f"Rounding error swamps the function near {shown(theta)}. Write it so that it does not "
+        "subtract large numbers, or try another start.",
         path,
     )
 
 
+def require_no_valley(objective: Objective, path: list[Array], names: Sequence[str]) -> None:
+    """Raise if the Hessian is singular because parameters offset each other. No proof is had."""
+    local, inside = (
+        jacobian(objective.terms, path[-1], whiten=False),
+        ~objective.box.touches(path[-1]),
+    )
+    slopes = np.nan_to_num(local.slopes[:, inside], posinf=0, neginf=0)
+    if 1 < inside.sum() < len(slopes) and slopes.any(axis=0).all():
+        _, values, directions = np.linalg.svd(slopes / lengths(slopes), full_matrices=False)
+        if values[-1] < 1e-3 and objective.size(objective.terms(path[-1])) > objective.negligible(
+            path[0]
+        ):
+            tied = listed(list(compress(compress(names, inside), abs(directions[-1]) > 0.01)))
+            raise NotConverged(
+                f"The search stalled near {shown(path[-1])}, where {tied} nearly offset each "
+                "other. The model may fit best in a limit. Simplify it, or try another start.",
+                path,
+            )
+
+
 def irregularity(
-    objective: Objective, theta: Array, local: Quadratic, wall: bool, names: Sequence[str]
+    objective: Objective, theta: Array, kinked: bool, wall: bool, names: Sequence[str]
 ) -> str:
     """Why a minimum has no standard errors."""
     held = [name for name, on in zip(names, objective.box.touches(theta), strict=True) if on]
@@ -190,7 +237,7 @@ def irregularity(
         return on_boundary(held)
     if wall:
         return irregular("The estimate lies where the support, which moves with it, meets the data")
-    if local.kinked:
+    if kinked:
         return (
             "The function has no second derivative at the estimate, so there is no standard "
             "error, and nearby values may fit as well. If it should be smooth, centre the data."
@@ -203,10 +250,13 @@ def _gone(path: list[Array], names: Sequence[str]) -> list[str]:
     return [name for name, gone in zip(names, grown(path), strict=True) if gone]
 
 
-def _runs_off(objective: Objective, names: Sequence[str], how: str = "") -> NoEstimate:
-    """The error for a fit that improves without end; by default, towards infinity."""
-    how = how or f"{agreeing('run', names)} {RUNNING}"
+def no_minimum(
+    objective: Objective, path: list[Array], names: Sequence[str], limit: str = ""
+) -> NoEstimate:
+    """The error for a fit that improves without end, towards a `limit` or else towards infinity."""
+    how = f"{listed(names)} {agreeing('approach', names)} {limit}"
     return NoEstimate(
         f"There is no {'maximum' if objective.sign < 0 else 'minimum'} to be found from this "
-        f"start: the fit keeps improving as {listed(names)} {how}"
+        "start: the fit keeps improving as "
+        + (how if limit else runs_off(names, separation(objective, path)))
     )

@@ -1,28 +1,58 @@
 """Find kinks beside a smooth minimum. They add curvature that its Hessian misses."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lecturekit.numerics import linalg
+from lecturekit.numerics.differences import breaks, mixtures
 from lecturekit.numerics.inputs import Array
 from lecturekit.numerics.minimising.objective import Objective
 from lecturekit.numerics.minimising.quadratic import Quadratic
 
-NOTE = (
+KINKS = (
     "The function has kinks near the estimate that its Hessian misses, so there is no standard "
     "error."
 )
 FEW = 2000  # observations, up to which kinks are sought one by one
+SHARP = 0.02  # the least jump in a term's slope that counts, as a share of a typical slope
+SLIVER = 0.02  # standard errors
+EXCESS = 0.15  # the least curvature from many kinks that counts, as a share of the Hessian's
 
 
-def nearby(objective: Objective, local: Quadratic) -> bool:
+def kinks_nearby(objective: Objective, local: Quadratic) -> bool:
     """Whether there are kinks within the range over which the estimate varies."""
-    n, k = objective.counts.sum(), len(local.gradient)
-    se = np.sqrt(np.diag(linalg.sandwich(local.hessian, local.scores, objective.counts)))
-    if n >= 50 * k and _in_bulk(objective, local, np.maximum(se, local.steps)):
-        return True
-    # Unlike shares of the axes, so that no kink runs along the line by symmetry.
-    z = se / np.sqrt(np.arange(1, k + 1) + 0.5)
-    return bool(2 < n <= max(FEW, 50 * k) and _on_line(objective, local, 3 * z))
+    n, k = objective.n, len(local.gradient)
+    se, gram = _errors(objective, local)
+    if n > max(FEW, 50 * k):
+        return _in_bulk(objective, local, np.maximum(se, local.steps))
+    z = 3 * se * mixtures(k)[0]
+    move, slope = local.basis @ z, np.sqrt(abs(z @ gram @ z) / n)
+    return n > 2 and breaks(lambda t: objective.terms(local.theta + t * move), 1, SHARP * slope)
+
+
+def fleeting(objective: Objective, local: Quadratic) -> bool:
+    """Whether the expansion fails within a sliver of a standard error, as in a bent valley."""
+    moves = np.diag(np.maximum(SLIVER * _errors(objective, local)[0], local.steps))
+    return any(np.inf > abs(excess) > 1 for excess in map(_excess(objective, local), moves))
+
+
+def _errors(objective: Objective, local: Quadratic) -> tuple[Array, Array]:
+    """The sandwich standard errors of z, and the outer product of the scores."""
+    gram = local.scores.T * objective.counts @ local.scores
+    spread = linalg.solve(local.hessian, linalg.solve(local.hessian, gram).T)
+    return np.sqrt(np.abs(spread.diagonal())), gram
+
+
+def _excess(objective: Objective, local: Quadratic) -> Callable[[Array], float]:
+    """The share by which the curvature between -z and z exceeds the Hessian's."""
+    base = objective.terms(local.theta)
+
+    def excess(z: Array) -> float:
+        rises = (objective.change(local.theta + local.basis @ side, base) for side in (z, -z))
+        return float(sum(rises) / (z @ local.hessian @ z) - 1)
+
+    return excess
 
 
 def _in_bulk(objective: Objective, local: Quadratic, distances: Array) -> bool:
@@ -31,35 +61,8 @@ def _in_bulk(objective: Objective, local: Quadratic, distances: Array) -> bool:
     A smooth function departs from its parabola four times as much at twice the distance; kinks
     add the same share at both.
     """
-    theta, base = local.theta, objective.terms(local.theta)
-    for j, h in enumerate(distances):
-        near, far = (
-            sum(objective.change(theta + s * t * local.basis[:, j], base) for s in (1, -1))
-            / (t**2 * local.hessian[j, j])
-            - 1
-            for t in (h, 2 * h)
-        )
-        if abs(near) > 0.15 and 0.5 < far / near < 1.6:
-            return True
-    return False
-
-
-def _on_line(objective: Objective, local: Quadratic, z: Array) -> bool:
-    """Whether the slope of some term jumps within `z` either side of the minimum.
-
-    Close in on the largest fourth difference, taken over the spacing. That of a smooth term
-    shrinks, that of a pole grows, and only that of a kink stays.
-    """
-    counts, move = objective.counts, local.basis @ z
-    slope = np.sqrt(counts @ (local.scores @ z) ** 2 / counts.sum())
-    ends, sizes = (-1.0, 1.0), []
-    for _ in range(7):
-        t = np.linspace(*ends, 17)
-        terms = np.array([objective.terms(local.theta + share * move) for share in t])
-        jumps = np.nan_to_num(np.abs(np.diff(terms, 4, axis=0)), posinf=0).max(axis=1)
-        i = np.argmax(jumps)
-        ends = t[i], t[i + 4]
-        sizes.append(jumps[i] / (t[1] - t[0]))
-        if not sizes[-1] > 0.02 * slope:
-            return False
-    return bool(0.2 < sizes[-1] / sizes[-5] < 5 and np.isfinite(terms).all())
+    k, excess = len(distances), _excess(objective, local)
+    return not abs(excess(distances * mixtures(k)[0])) < EXCESS / (4 * k) and any(
+        abs(near := excess(z)) > EXCESS and 0.5 < excess(2 * z) / near < 1.6
+        for z in np.diag(distances)
+    )

@@ -18,23 +18,31 @@ def simplex(objective: Objective, path: list[Array]) -> None:
     rng = np.random.default_rng(0)
     free = np.flatnonzero(objective.box.low < objective.box.high)
     k, idle, nothing = len(free), 0, objective.negligible(path[0]) / 1000
-    reaches, upheavals = np.full(k, np.nan), 0
-    for _ in range(40 + 10 * k):
+    reaches, upheavals, walled = np.full(k, np.nan), 0, False
+
+    def rise(z: Array, theta: Array, basis: Array, base: Array) -> float:
+        nonlocal walled
+        value = objective.change(theta + basis @ z, base)
+        walled |= value == np.inf and objective.box.holds(theta + basis @ z)
+        return value
+
+    for run in range(40 + 10 * k):
         theta, base = path[-1], objective.terms(path[-1])
         before, reaches = reaches, np.array([objective.reach(theta, j) for j in free.tolist()])
         axes = np.eye(len(theta))[:, free] * reaches
         # A simplex can collapse in a ravine. So restart with a new size and bearing, and from one
         # side: that run ends elsewhere in the ravine, which shows the way along it.
         turn = np.linalg.qr(rng.normal(size=(k, k)))[0] * 10.0**-idle
-        basis = frame(objective, theta, axes)[0] @ turn
+        basis = spanning(objective, theta, axes)[0] @ turn
         corners = np.vstack([np.zeros(k), np.eye(k)])
         aside = (
             z
             for z in rng.normal(size=(20 * bool(idle), k))
             if _finite(objective, theta + basis @ z)
         )
+        walled = False
         found = minimize(
-            lambda z, theta, basis, base: objective.change(theta + basis @ z, base),
+            rise,
             np.zeros(k),
             args=(theta, basis, base),
             method="Nelder-Mead",
@@ -48,7 +56,8 @@ def simplex(objective: Objective, path: list[Array]) -> None:
         )
         move = basis @ found.x * (1 if found.fun < 0 else -1)
         new = line_search(objective, theta, base, move)[0] if move.any() else theta
-        new = _along_axes(objective, new, axes)
+        if walled or k == 1 or np.isfinite(objective.box).any():
+            new = _along_axes(objective, new, axes)
         gain = -objective.change(new, base)
         if gain > 0:
             path.append(new)
@@ -59,14 +68,16 @@ def simplex(objective: Objective, path: list[Array]) -> None:
         upheavals += not slight and np.abs(np.log10(reaches / before)).max() > 3
         if upheavals > 3:  # the scale of a parameter keeps changing: it is running away
             break
+        if walled and run - idle > 1:  # it is creeping along a wall
+            break
     raise NotConverged(
         f"Neither Newton's method nor a search without derivatives settled; they reached "
-        f"{shown(path[-1])}. Try another start, bounds, or centring the data.",
+        f"{shown(path[-1])}. Try another start, or bounds.",
         path,
     )
 
 
-def frame(objective: Objective, theta: Array, axes: Array) -> tuple[Array, Array]:
+def spanning(objective: Objective, theta: Array, axes: Array) -> tuple[Array, Array]:
     """Combinations of the columns of `axes` that move the terms alike and independently.
 
     Also returns those that seem not to move them at all, and then `axes` itself comes first.

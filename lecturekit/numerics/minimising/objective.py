@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isfinite, sqrt
+from operator import lt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,21 +24,39 @@ class Objective:
     counts: Array
     box: Box
     sign: float = 1.0  # -1 to maximise
+    separable: bool = True  # false if it is known not to be a binary regression
+
+    @cached_property
+    def n(self) -> float:
+        """The number of terms, with repeats."""
+        return float(self.counts.sum())
+
+    @cached_property
+    def root_counts(self) -> Array:
+        """The weights that give each row its share in a length."""
+        return np.sqrt(self.counts)
+
+    @cached_property
+    def _limits(self) -> tuple[list[float], list[float]]:
+        return self.box.low.tolist(), self.box.high.tolist()
 
     def terms(self, theta: Array) -> Array:
         """One value per observation; NaN outside the box, and a limit from within on its edge."""
+        (low, high), point = self._limits, theta.tolist()
+        if all(map(lt, low, point)) and all(map(lt, point, high)):  # quicker than arrays
+            return self.function(theta) if self.sign > 0 else -self.function(theta)
         if not (np.isfinite(theta).all() and self.box.holds(theta)):
             return np.full(len(self.counts), np.nan)
         values = self.sign * self.function(theta)
-        if self.box.touches(theta).any() and np.isnan(values).any():  # such as 0 * log(0)
+        if np.isnan(values).any():  # such as 0 * log(0)
             inward = 1.0 * (theta <= self.box.low) - (theta >= self.box.high)
             return self.sign * self.function(theta + inward * (np.spacing(abs(theta)) + 1e-100))
         return values
 
     def change(self, theta: Array, base: Array) -> float:
         """The rise from the terms `base` to those at `theta`; inf where they are not finite."""
-        rise = float(self.counts @ (self.terms(theta) - base))  # subtract before summing
-        return rise if np.isfinite(rise) else np.inf
+        rise = float(self.counts.dot(self.terms(theta) - base))  # subtract before summing
+        return rise if isfinite(rise) else np.inf
 
     def rise(self, theta: Array, new: Array, base: Array) -> float:
         """The `change` on moving from `theta` to `new`; inf if it gains by leaping over a pole."""
@@ -49,6 +70,10 @@ class Objective:
     def size(self, terms: Array) -> float:
         """The sum of the absolute terms, to which rounding error is proportional."""
         return float(self.counts @ np.abs(terms))
+
+    def level(self, terms: Array) -> float:
+        """The length of the terms, to which rounding error is proportional if it is random."""
+        return sqrt(self.counts.dot(terms * terms))
 
     def negligible(self, start: Array) -> float:
         """Rounding error that lingers when terms tend to 0 by cancelling, as in log(1 + tiny)."""
@@ -88,6 +113,10 @@ class Objective:
             distance = further
         return guess if shrink else max(guess, 1.0)
 
+    def reaches(self, theta: Array) -> Array:
+        """The `reach` of each parameter."""
+        return np.array([self.reach(theta, j) for j in range(len(theta))])
+
     def noise(self, theta: Array) -> float:
         """The rounding error of the sum, from third differences a few last digits from `theta`."""
         base, largest = self.terms(theta), 0.0
@@ -113,7 +142,7 @@ def over_pole(cost: Callable[[Array], float], theta: Array, new: Array) -> bool:
     A formula may be finite beyond such a pole and mean nothing, as log Gamma is below 0. A mere
     0 / 0, as in the Box-Cox transformation, is no pole.
     """
-    for j in np.flatnonzero(np.sign(theta) * new < 0):
+    for j in (np.sign(theta) * new < 0).nonzero()[0]:
         point = theta + (new - theta) * (theta[j] / (theta[j] - new[j]))
         costs = []
         for share in (0, 2.0**-10, 2.0**-17, 2.0**-24):

@@ -51,6 +51,8 @@ def tangents(objective: Objective, theta: Array) -> Tangents | None:
     """The straight ones among the huge terms, if those outweigh all the rest; else None."""
     base, counts = objective.terms(theta), objective.counts
     sizes = np.abs(base)
+    if 3 * np.count_nonzero(sizes < counts.dot(sizes) / objective.n / 10) < len(sizes):
+        return None  # spares the median
     typical = np.median(sizes[counts > 0])
     huge = sizes > HUGE * typical
     if not 0 < typical * 10 * counts.sum() < counts @ (sizes * huge):

@@ -1,5 +1,6 @@
 """The gradient and Hessian of an objective, along directions that make the Hessian round."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -32,22 +33,17 @@ class Quadratic:
     gradient: Array  # (k,)
     hessian: Array  # (k, k)
     steps: Array  # (k,): the steps of the differences, in z
-    gradient_error: float
-    hessian_error: float
-    flat: Array  # (d, any): directions in which the objective does not change
-    rough: bool  # a kink, a jump, a wall or noise hides a derivative
-    straight: bool  # in some direction no term curves, as between two kinks
     axes: Array  # (d,): the steps along the axes, a guess for the next point
+    flat: Array  # (d, any): directions in which the objective does not change
+    gradient_error: float = 0.0
+    hessian_error: float = 0.0
+    rough: bool = False  # a kink, a jump, a wall or noise hides a derivative
+    straight: bool = False  # in some direction no term curves, as between two kinks
 
     @property
     def resolution(self) -> float:
         """The size below which an eigenvalue of the Hessian may as well be zero."""
         return max(1e-4, 5 * self.hessian_error)
-
-    @property
-    def kinked(self) -> bool:
-        """Whether the point is at a kink, a jump or a wall, or on a straight piece."""
-        return self.rough or self.straight
 
     @property
     def invertible(self) -> bool:
@@ -66,7 +62,7 @@ class Quadratic:
 
     def inverse(self) -> Array:
         """The inverse Hessian in theta: the covariance, for minus a log-likelihood."""
-        root = np.linalg.solve(np.linalg.cholesky(self.hessian), self.basis.T)
+        root = linalg.inverse_root(self.hessian) @ self.basis.T
         return root.T @ root
 
     def sandwich(self, counts: Array) -> Array:
@@ -125,6 +121,14 @@ def expand(objective: Objective, theta: Array, guess: Array | None = None) -> Qu
         straight=any(line.curve_size < line.bend / 1000 for line in lines),
         axes=axes,
     )
+
+
+def hessian(rise: Callable[[Array], float], steps: Array, singles: Array, diagonal: Array) -> Array:
+    """Fill in a Hessian from the `rise` over each pair of steps; `singles` is that over each."""
+    matrix = np.diag(diagonal)
+    for i, j in combinations(range(len(steps)), 2):
+        matrix[i, j] = matrix[j, i] = rise(steps[i] + steps[j]) - singles[i] - singles[j]
+    return matrix
 
 
 def _hessian(objective: Objective, theta: Array, base: Array, lines: list[Line]) -> Array:

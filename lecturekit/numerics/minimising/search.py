@@ -8,13 +8,25 @@ import numpy as np
 
 from lecturekit.errors import EstimationError, NotConverged
 from lecturekit.numerics import linalg, wording
+from lecturekit.numerics.differences import Irregular
 from lecturekit.numerics.inputs import Array, checks
-from lecturekit.numerics.minimising import diagnosis, kinks, outliers
+from lecturekit.numerics.minimising import diagnosis, outliers
+from lecturekit.numerics.minimising.corners import cornered, settle
+from lecturekit.numerics.minimising.damped_newton import unsettled
 from lecturekit.numerics.minimising.descent import descend
+from lecturekit.numerics.minimising.kinks import KINKS, fleeting, kinks_nearby
 from lecturekit.numerics.minimising.objective import Objective
-from lecturekit.numerics.minimising.quadratic import Quadratic
+from lecturekit.numerics.minimising.quadratic import Quadratic, expand
+from lecturekit.numerics.minimising.refusals import require_no_ridge, running_off
+from lecturekit.numerics.minimising.regular import approach, certify
+from lecturekit.numerics.minimising.starts import other_starts
 
 MAX_ITER = 500
+CALLS = 4  # of the objective, for each iteration allowed and each entry of the Hessian
+BESIDE_POLE = (
+    "This local optimum was found from another start. From the one given, the fit improves without "
+    "limit as it collapses onto some observations."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,23 +58,77 @@ class Minimum:
         if kind == "information":
             return self.local.inverse(), self.notes
         cov = self.local.sandwich(self.objective.counts)
-        return cov, self.notes + (wording.NO_SPREAD,) * bool(np.isnan(cov).any())
+        return cov, (*self.notes, wording.NO_SPREAD) if np.isnan(cov).any() else self.notes
 
 
 @np.errstate(all="ignore")
 def minimise(
-    objective: Objective, start: Array, names: Sequence[str], max_iter: int = MAX_ITER
+    objective: Objective,
+    start: Array,
+    names: Sequence[str],
+    max_iter: int = MAX_ITER,
+    *,
+    restart: bool = False,
 ) -> Minimum:
-    """Minimise from `start`, where the objective must be finite.
+    """Minimise from `start`, where the objective must be finite; with `restart`, from others too.
 
     Raises `NoEstimate` if there is no minimum or it is not identified, and `NotConverged` if
     the search fails.
     """
     checks.positive_integer(max_iter, "max_iter")
-    best = _without_huge_terms(objective, [start], names, max_iter)
-    best = best or _search(objective, [start], names, max_iter)
+    path = [start]
+    try:
+        best = _without_huge_terms(objective, [start], names, max_iter)
+        best = best or _rationed_search(objective, path, names, max_iter)
+    except EstimationError:
+        cut_short = max_iter < min(len(path), MAX_ITER)
+        if not restart or cut_short or not (best := _from_elsewhere(objective, path, max_iter)):
+            raise
     # Far from the minimum all the terms are large, and an outlier's may not stand out.
     return _without_huge_terms(objective, list(best.path), names, max_iter) or best
+
+
+def _rationed_search(
+    objective: Objective, path: list[Array], names: Sequence[str], max_iter: int
+) -> Minimum:
+    """`_search`, which gives up after so many calls that no refusal is long in coming."""
+    left = iter(range(CALLS * max(max_iter, MAX_ITER) * max(len(path[0]), 4) ** 2))
+
+    def function(theta: Array) -> Array:
+        if next(left, None) is None:
+            raise unsettled(path, "after a great many trials")
+        return objective.function(theta)
+
+    try:
+        best = _search(replace(objective, function=function), path, names, max_iter)
+    except NotConverged:
+        diagnosis.require_bounded(objective, path, names)
+        raise
+    return replace(best, objective=objective)
+
+
+def _from_elsewhere(objective: Objective, failed: list[Array], max_iter: int) -> Minimum | None:
+    """A regular minimum from another start: no higher than the `failed` path, or beside a pole."""
+    start, base = failed[0], objective.terms(failed[0])
+    ceiling = objective.change(failed[-1], base) - 1e-9 * objective.size(base)
+    if diagnosis.separation(objective, failed):
+        return None
+
+    def cost(point: Array) -> float:
+        return np.inf if objective.parted(start, point) else objective.change(point, base)
+
+    for other in [*other_starts(cost, start), failed[-1]]:
+        with suppress(Irregular):
+            path = [start, other]
+            basis, unit, flat = approach(objective, path, max_iter)
+            if flat:
+                break
+            best = _regular(objective, path, certify(objective, path, basis, unit))
+            if objective.change(best.theta, base) < ceiling:
+                return best
+            if diagnosis.pole(objective, failed) is not None:
+                return replace(best, notes=(*best.notes, BESIDE_POLE))
+    return None
 
 
 def _without_huge_terms(
@@ -81,25 +147,65 @@ def _search(
     objective: Objective, path: list[Array], names: Sequence[str], max_iter: int
 ) -> Minimum:
     """Descend from the end of `path`, and judge the point reached."""
+    given = len(path)
+    try:
+        basis, unit, flat = approach(objective, path, max_iter - given + 1)
+        if flat:
+            require_no_ridge(objective.terms, path[0], path[-1], names)
+            raise Irregular
+        near = len(path)
+        with suppress(Irregular):
+            local = certify(objective, path, basis, unit)
+            if len(path) <= max_iter + 1:
+                return _regular(objective, path, local)
+        given = near if objective.change(path[near - 1], objective.terms(path[0])) < 0 else given
+    except Irregular:
+        pass
+    if running := running_off(objective.terms, path, names, objective.box):
+        raise diagnosis.no_minimum(objective, path, running)
+    del path[given:]
+    lower = None
     for rounds_left in reversed(range(4)):
         try:
             local, regular = descend(objective, path, max_iter)
         except NotConverged:
             diagnosis.require_bounded(objective, path, names)
-            raise
-        if regular and not objective.box.touches(path[-1]).any():
-            if kinks.nearby(objective, local):
-                return Minimum(objective, np.array(path), None, (kinks.NOTE,))
-            return Minimum(objective, np.array(path), local)
+            if len(path) > max_iter or not diagnosis.at_wall(objective, path, names):
+                raise
+            local, regular = expand(objective, path[-1]), False
+        inside = regular and not objective.box.touches(path[-1]).any()
+        if inside and not fleeting(objective, local):
+            break
         at_wall = not regular and diagnosis.at_wall(objective, path, names)
         diagnosis.require_bounded(objective, path, names)
+        kinked = not regular and (local.straight or at_wall or cornered(objective, path[-1]))
+        moved = kinked and settle(objective, path, names, at_wall)
+        if moved and rounds_left and not (at_wall and diagnosis.at_wall(objective, path, names)):
+            continue
         lower = diagnosis.explore(
-            objective, path, local, regular, names, wall=at_wall, last=not rounds_left
+            objective,
+            path,
+            local,
+            regular and not inside,
+            names,
+            wall=at_wall,
+            kinked=kinked,
+            last=not rounds_left,
         )
         if lower is None:
             break
         path.append(lower)
+    if inside and path[-1] is not lower:
+        return _regular(objective, path, local)
     if not regular:
         diagnosis.require_quiet(objective, path, names)
-    note = diagnosis.irregularity(objective, path[-1], local, at_wall, names)
+        if not kinked:
+            diagnosis.require_no_valley(objective, path, names)
+    note = diagnosis.irregularity(objective, path[-1], kinked, at_wall, names)
     return Minimum(objective, np.array(path), None, (note,), at_wall)
+
+
+def _regular(objective: Objective, path: list[Array], local: Quadratic) -> Minimum:
+    if kinks_nearby(objective, local):
+        return Minimum(objective, np.array(path), None, (KINKS,))
+    return Minimum(objective, np.array(path), local)

@@ -1,5 +1,7 @@
 """Covariances of regression coefficients, with notes where the data give none."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,12 +13,12 @@ from lecturekit.numerics.wording import NO_SPREAD
 
 @np.errstate(over="ignore", invalid="ignore")  # an Estimate says when that has happened
 def least_squares_errors(
-    kind: str, q: Array, root: Array, residuals: Array, counts: Array, exact: bool
+    kind: str, q: Callable[[], Array], root: Array, residuals: Array, counts: Array, exact: bool
 ) -> Errors:
     """The ``"classical"`` or ``"sandwich"`` covariance of a least-squares fit.
 
-    The rows of the design X and the `residuals` have been divided by the roots of their
-    variances. ``q = X @ root``, and ``root @ root.T`` is the inverse of X'X, with repeats.
+    The rows of the design X and the `residuals` have been multiplied by the roots of their
+    counts over their variances. ``root @ root.T`` is the inverse of X'X; `q` gives ``X @ root``.
     """
     n, d = counts.sum(), len(root)
     if n == d or (exact and kind == "sandwich"):
@@ -24,13 +26,15 @@ def least_squares_errors(
     if exact:
         return np.zeros((d, d)), ("The fit is exact, to rounding error, so sigma is 0.",)
     if kind == "classical":
-        half = root * (linalg.length(np.sqrt(counts) * residuals) / np.sqrt(n - d))
+        half = root * (linalg.length(residuals) / np.sqrt(n - d))
         return half @ half.T, ()
-    cov = linalg.sandwich(np.eye(d), q * residuals[:, None], counts, root)
+    shares = (counts > 0) / np.sqrt(np.maximum(counts, 1))  # of one observation in its row
+    rows, residuals = q() * shares[:, None], residuals * shares
+    cov = linalg.sandwich(np.eye(d), rows * residuals[:, None], counts, root)
     # A row of leverage 1 has residual 0 whatever its variance.
-    alone = _moved(root, q[(counts > 0) & ((q**2).sum(axis=1) > 1 - 1e-9)].T)
+    alone = _moved(root, rows[(counts > 0) & ((rows**2).sum(axis=1) > 1 - 1e-9)].T)
     note = "A coefficient that rests on a single observation has no sandwich standard error."
-    return linalg.blanked(cov, alone), (note,) * bool(alone.any())
+    return linalg.blanked(cov, alone), (note,) if alone.any() else ()
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -74,7 +78,7 @@ def powell_errors(
     cov = half @ half.T
     blind = _moved(root, vectors[:, ~seen]) | ~np.isfinite(np.diag(cov))
     note = "Some coefficients have too few observations near the fit for a standard error."
-    return linalg.blanked(cov, blind), (note,) * bool(blind.any())
+    return linalg.blanked(cov, blind), (note,) if blind.any() else ()
 
 
 def _kernel(

@@ -1,139 +1,163 @@
-"""Minimise a sum of squares: a trust region to get near, then Gauss-Newton for the last digits."""
+"""Minimise a sum of squares: the quick search, then other starts, then the careful search."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
 from lecturekit.errors import EstimationError, NotConverged
 from lecturekit.numerics import linalg
-from lecturekit.numerics.differences import jacobian
+from lecturekit.numerics.differences import Irregular, jacobian, mixtures
+from lecturekit.numerics.equations import no_slope
 from lecturekit.numerics.inputs import Array, Function, checks
-from lecturekit.numerics.minimising import Objective, expand, minimise, newton
-
-
-@dataclass(frozen=True, eq=False)
-class Tangent:
-    """The linear model that touches a curve at a point. Its design times `root` is `q`."""
-
-    q: Array
-    root: Array
-    move: Array  # the Gauss-Newton step
-    length: float  # of the change that it makes in the fitted values
-    size: float  # the length of the residuals
-    settled: bool  # the step is too short to matter
-    exact: bool  # the residuals are no more than rounding error
+from lecturekit.numerics.minimising import (
+    MAX_ITER,
+    Objective,
+    expand,
+    minimise,
+    no_minimum,
+    other_starts,
+    require_no_ridge,
+    running_off,
+)
+from lecturekit.numerics.regression.levenberg_marquardt import Tangent, approach, certify
 
 
 @np.errstate(all="ignore")
 def fit_curve(
-    g: Function, y: Array, counts: Array, start: Array, names: Sequence[str], max_iter: int
-) -> tuple[Array, Tangent | None]:
-    """The path to a verified minimum of ``counts @ (y - g(beta)) ** 2``, and the tangent there.
+    g: Function, y: Array, start: Array, names: Sequence[str], max_iter: int, *, binary: bool
+) -> tuple[list[Array], Tangent | None]:
+    """The path to a verified minimum of the length of ``y - g(beta)``, and the tangent there.
 
-    There is no tangent at a kink or an edge of `g`. Raises as `minimise` does.
+    There is no tangent at a kink or an edge of `g`. Raises as `minimise` does; `binary` says
+    whether separation may be to blame.
     """
     checks.positive_integer(max_iter, "max_iter")
+    path, flat = [start], False
+    with suppress(Irregular):
+        basis, noise, flat = approach(g, y, path, max_iter)
+        if not flat:
+            return path, certify(g, y, path, basis, noise)
+
     unit = linalg.lengths((y - g(start))[:, None])  # keeps the squares from overflowing
     box = checks.bounds(None, start, names)
-    squares = Objective(lambda beta: ((y - g(beta)) / unit) ** 2, counts, box)
-
-    path = _trust_region(g, y, counts, start, max_iter)
-    if (np.sign(path[-1]) * start <= 0).any():
-        # A change of sign may be a leap over a pole, as of k in x / (k + x), to a poor minimum.
-        with suppress(EstimationError):
-            other, base = [start], squares.terms(path[-1])
-            regular = newton(squares, other, min(max_iter, 100))[1]
-            if regular and squares.change(other[-1], base) < -1e-3 * squares.size(base):
-                path = other
-    tangent = _polish(g, y, counts, path)
-    if tangent and tangent.settled:
-        local = expand(squares, path[-1])
-        if tangent.exact or (np.linalg.eigvalsh(local.hessian) > -local.resolution).all():
-            return np.array(path), tangent
+    squares = Objective(lambda beta: ((y - g(beta)) / unit) ** 2, np.ones(len(y)), box, 1, binary)
+    verdict = None
+    try:
+        if flat:
+            require_no_ridge(g, start, path[-1], names)
+        if moved := running_off(squares.terms, path, names):
+            raise no_minimum(squares, path, moved)
+        if len(path) < max_iter and (tangent := _polished(g, y, squares, path)):
+            return path, tangent
+    except EstimationError as error:
+        verdict = error
+    if max_iter >= MAX_ITER and (found := _from_elsewhere(g, y, squares, path, max_iter)):
+        return found
+    if verdict:
+        raise verdict
 
     # A saddle, a plateau, a kink or large residuals: the general search mends it, or says why not.
-    try:
-        best = minimise(squares, path[-1], names, min(max_iter, 200))
-    except EstimationError:
-        path, best = [start], minimise(squares, start, names, min(max_iter, 500))
-    path += list(best.path[1:])
-    if len(path) > max_iter + 1:
+    best = minimise(squares, start, names, min(max_iter, MAX_ITER))
+    if len(path := list(best.path)) > max_iter + 1:
         raise NotConverged(f"The search needs more than {max_iter} steps; raise max_iter.", path)
-    tangent = _polish(g, y, counts, path)
-    # If the residuals are not at right angles to the tangent, it is the slope of g that is 0.
-    sound = tangent and (tangent.settled or (best.local and tangent.length < 1e-3 * tangent.size))
-    return np.array(path), tangent if sound else None
+    return path, _polished(g, y, squares, path, proved=best.local is not None)
 
 
-def _trust_region(g: Function, y: Array, counts: Array, start: Array, limit: int) -> list[Array]:
-    """The iterates of SciPy's trust-region method, in units of the start."""
-    from scipy.optimize import least_squares
+def _from_elsewhere(
+    g: Function, y: Array, squares: Objective, failed: list[Array], max_iter: int
+) -> tuple[list[Array], Tangent] | None:
+    """The best smooth minimum from other starts, if it is lower than the `failed` path's end.
 
-    w = np.sqrt(counts)
-    path: list[Array] = []
-    first = jacobian(g, start, counts, whiten=False)
-    unit, axes = linalg.lengths((w * (y - g(start)))[:, None]), first.axes
-    # A start of 0 has no size: use the move that would change g by as much as the residuals.
-    reach = unit * axes / linalg.lengths(w[:, None] * np.nan_to_num(first.slopes))
-    scale = np.where(start != 0, np.abs(start), np.where(first.flat, 1.0, reach))
-    origin = start - scale  # SciPy's first radius is the length of its start
+    At each start, the parameters that enter `g` linearly are fitted (Golub and Pereyra 1973).
+    """
+    start, axes = failed[0], np.diag(np.abs(failed[0]) + (failed[0] == 0))
+    beside = start + mixtures(len(start))[0] @ axes / 8
 
-    def residuals(z: Array) -> Array:
-        values = w * (g(origin + scale * z) - y) / unit
-        return np.clip(np.nan_to_num(values, nan=1e50), -1e50, 1e50)
+    def straight(move: Array) -> bool:
+        up, down = g(beside + move) - g(beside), g(beside - move) - g(beside)
+        return bool(linalg.length(up + down) <= 1e-9 * linalg.length(up) + 1e-14 * abs(up).max())
 
-    def slopes(z: Array) -> Array:
-        nonlocal axes
-        path.append(origin + scale * z if path else start)
-        local = jacobian(g, path[-1], counts, guess=axes, whiten=False)
-        axes = local.axes
-        lengths = np.diag(local.steps)
-        return np.nan_to_num(w[:, None] / unit * local.slopes * scale / lengths, posinf=0, neginf=0)
+    linear: list[int] = []
+    for j in range(len(start)):
+        if straight(axes[j]) and straight(axes[[*linear, j]].sum(axis=0)):
+            linear.append(j)
 
-    options = {"ftol": 1e-9, "xtol": 1e-14, "gtol": 1e-15, "max_nfev": limit}
-    least_squares(residuals, np.ones(len(start)), slopes, method="trf", **options)
-    return path
+    def settle(point: Array) -> Array:
+        point = point.copy()
+        point[linear] = 0
+        offset = g(point)
+        design = np.reshape([g(point + axes[j]) - offset for j in linear], (-1, len(y))).T
+        if linear and np.isfinite(design).all():
+            scale = linalg.lengths(design)
+            point += np.linalg.lstsq(design / scale, y - offset)[0] / scale @ axes[linear]
+        return point
+
+    def cost(point: Array) -> float:
+        return squares.change(point, np.zeros(1))
+
+    best, lowest = None, cost(failed[-1]) * (1 - 1e-9)
+    for other in other_starts(cost, start, set(range(len(start))) - set(linear), settle):
+        path = [start, other]
+        with suppress(Irregular):
+            if approach(g, y, path, max_iter)[2] or not cost(path[-1]) < lowest:
+                continue
+        if _parted(g, start, path[-1]):
+            continue
+        if cost(path[-1]) < lowest and (tangent := _polished(g, y, squares, path)):
+            best, lowest = (path, tangent), cost(path[-1]) * (1 - 1e-9)
+    return best
 
 
-def _polish(g: Function, y: Array, counts: Array, path: list[Array]) -> Tangent | None:
-    """Add Gauss-Newton steps while they shrink: the sum of squares goes flat long before."""
-    here = _tangent(g, y, counts, path[-1])
+def _parted(g: Function, start: Array, end: Array) -> bool:
+    """Whether `g` has a pole where a parameter changes sign. Beyond it lies another model."""
+    for j in np.flatnonzero(np.sign(start) * end < 0):
+        points, changes = [np.where(np.arange(len(end)) == j, start, end), end], []
+        for _ in range(30):  # close in on the largest change
+            points.insert(1, (points[0] + points[1]) / 2)
+            halves = np.abs(np.diff([g(point) for point in points], axis=0)).max(axis=1)
+            del points[2 if halves[0] > halves[1] else 0]
+            changes.append(halves.max())
+        if changes[-1] > 100 * changes[-15]:
+            return True
+    return False
+
+
+def _polished(
+    g: Function, y: Array, squares: Objective, path: list[Array], proved: bool = False
+) -> Tangent | None:
+    """Add careful Gauss-Newton steps while they shrink. Returns the tangent at a minimum.
+
+    If the minimum is `proved` already, the steps need not settle: large residuals repel them.
+    """
+    tangent, settled, length, size = None, False, np.inf, np.inf
+    beta, start = path[-1], path[-1]
     for _ in range(100):
-        if here is None:
+        local, residuals = jacobian(g, beta), y - g(beta)
+        if not local.smooth or local.flat.any():
             break
-        beta = path[-1] + here.move
-        there = _tangent(g, y, counts, beta)
-        if there is None or not there.length < here.length:
+        try:
+            q, whitening = linalg.factor(local.slopes, [""] * len(beta))
+        except EstimationError:
             break
-        if there.size > 1.001 * here.size and not here.settled:  # it has left the valley
+        noise = linalg.rounding(local.plain(), beta) + linalg.EPS * np.abs(y - residuals)
+        explained, left, floor = map(linalg.length, (q.T @ residuals, residuals, noise))
+        if not explained < length or (left > 1.001 * size and not settled):
             break
-        path.append(beta)
-        here = there
-    return here
-
-
-def _tangent(g: Function, y: Array, counts: Array, beta: Array) -> Tangent | None:
-    w, fitted = np.sqrt(counts), g(beta)
-    local = jacobian(g, beta, counts)
-    if not local.smooth or local.flat.any():
+        if beta is not start:
+            path.append(beta)
+        z, length, size = whitening @ (q.T @ residuals), explained, left
+        tangent = Tangent(local.slopes, local.steps, whitening, size <= floor)
+        settled = length <= 1e-8 * size + 4 * floor and np.abs(z).max() < 1e-2
+        beta = beta + local.steps @ z
+    # If the residuals are not at right angles to the tangent, it is the slope of g that is 0.
+    if tangent is None or not (settled or (proved and length < 1e-3 * size)):
         return None
-    try:
-        q, root = linalg.factor(w[:, None] * local.slopes, [""] * len(beta))
-    except EstimationError:
-        return None
-    residuals = w * (y - fitted)
-    explained = q.T @ residuals
-    noise = w * (linalg.rounding(local.plain(), beta) + linalg.EPS * np.abs(fitted))
-    length, size, floor = map(linalg.length, (explained, residuals, noise))
-    z = root @ explained
-    return Tangent(
-        q=q / w[:, None],
-        root=local.steps @ root,
-        move=local.steps @ z,
-        length=length,
-        size=size,
-        settled=length <= 1e-8 * size + 4 * floor and bool(np.abs(z).max() < 1e-2),
-        exact=size <= floor,
+    if tangent.exact:
+        return tangent
+    half, to_beta = tangent.root * size / len(y) ** 0.5, tangent.root @ tangent.q.T
+    curved = expand(squares, path[-1])
+    saddle = (np.linalg.eigvalsh(curved.hessian) < -curved.resolution).any()
+    return (
+        None if saddle or no_slope(lambda b: to_beta @ g(b), path[-1], half @ half.T) else tangent
     )

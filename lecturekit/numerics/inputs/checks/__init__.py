@@ -1,6 +1,6 @@
 """Check an estimator's arguments, one file for each kind."""
 
-from lecturekit.numerics.inputs.checks.designs import Columns, design
+from lecturekit.numerics.inputs.checks.designs import Columns, design, response
 from lecturekit.numerics.inputs.checks.options import fraction, option, positive_integer
 from lecturekit.numerics.inputs.checks.parameters import (
     Bounds,
@@ -40,6 +40,7 @@ __all__ = [
     "option",
     "position",
     "positive_integer",
+    "response",
     "sample",
     "start",
     "support",

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from lecturekit.numerics.inputs.arrays import Array, aligned, floats, is_pandas, require, vector
 from lecturekit.numerics.inputs.checks.parameters import labels
-from lecturekit.numerics.inputs.checks.samples import enough, require_not_listed, row_counts
+from lecturekit.numerics.inputs.checks.samples import Sample, enough, require_not_listed, row_counts
 
 Columns: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
@@ -34,7 +34,7 @@ def design(
     X: Columns, y: ArrayLike, counts: ArrayLike | None = None, variances: ArrayLike | None = None
 ) -> Design:
     """Check a design matrix, or a dict of columns, and its response. A 1-d `X` is one column."""
-    response = vector(y, "y")
+    values = vector(y, "y")
     members: dict[str, Any] = {"X": X}
     if isinstance(X, Mapping):
         matrix, members = _from_columns(X, y)
@@ -45,12 +45,26 @@ def design(
         matrix = matrix[:, None]
     if matrix.ndim != 2 or matrix.shape[1] == 0:
         raise ValueError(f"X must have shape (rows, columns), but has shape {matrix.shape}.")
-    omega = np.ones(len(response)) if variances is None else vector(variances, "variances")
-    repeats = row_counts(counts, members | {"y": y, "variances": variances}, len(response))
+    omega = np.ones(len(values)) if variances is None else vector(variances, "variances")
+    repeats = row_counts(counts, members | {"y": y, "variances": variances}, len(values))
     require((omega > 0) | (repeats == 0), omega, "variances", "positive numbers")
     enough(int(repeats.sum()), matrix.shape[1])
     names = _column_names(X) or labels("beta", matrix.shape[1])
-    return Design(matrix, response, repeats, np.where(repeats > 0, omega, 1.0), names)
+    return Design(matrix, values, repeats, np.where(repeats > 0, omega, 1.0), names)
+
+
+def response(
+    y: ArrayLike, variances: ArrayLike | None, checked: Sample, x: Any, counts: ArrayLike | None
+) -> tuple[Array, Array]:
+    """Check the response and variances of a curve, whose predictors `x` are `checked` already."""
+    values = vector(y, "y")
+    omega = np.ones(len(values)) if variances is None else vector(variances, "variances")
+    first = x[0] if isinstance(checked.data, tuple) else x
+    aligned({"x": first, "y": y, "variances": variances, "counts": counts})
+    if variances is not None:
+        used = omega[checked.rows]
+        require(used > 0, used, "variances", "positive numbers", checked.rows)
+    return values, omega
 
 
 def _from_columns(X: Mapping[str, Any], y: Any) -> tuple[Array, dict[str, Any]]:

@@ -26,6 +26,7 @@ class Sample:
     data: Any
     counts: Array
     rows: NDArray[np.intp]
+    name: str = "data"
 
     @property
     def n(self) -> int:
@@ -37,29 +38,35 @@ class Sample:
         return mean(values, self.counts)
 
 
-def sample(data: Any, counts: ArrayLike | None = None, *, name: str = "data") -> Sample:
-    """Check the data of a callback: an array, a DataFrame, or a tuple of such."""
+def sample(
+    data: Any, counts: ArrayLike | None = None, *, name: str = "data", infinite: bool = False
+) -> Sample:
+    """Check the data of a callback: an array, a DataFrame, or a tuple of such.
+
+    `infinite` lets infinity through, as the end of an open class, for the callback to deal with.
+    """
     require_not_listed(data, name, "a DataFrame or a tuple")
     several = isinstance(data, tuple) and not all(np.isscalar(m) or m is None for m in data)
     members = {f"{name}[{i}]": m for i, m in enumerate(data)} if several else {name: data}
-    arrays = [np.atleast_1d(floats(member, label)) for label, member in members.items()]
+    arrays = [np.atleast_1d(floats(m, label, infinite=infinite)) for label, m in members.items()]
     repeats = row_counts(counts, members, len(arrays[0]))
-    rows = np.flatnonzero(repeats)
+    rows = np.flatnonzero(repeats > 0)
     kept = []
     for member, array in zip(members.values(), arrays, strict=True):
         if is_pandas(member, "DataFrame"):
             kept.append(type(member)(array[rows], member.index[rows], member.columns))
         else:
             lone_column = not several and array.shape[1:] == (1,)
-            kept.append(array[rows, 0] if lone_column else array[rows])
-    return Sample(tuple(kept) if several else kept[0], repeats[rows], rows)
+            array = array if len(rows) == len(array) else array[rows]
+            kept.append(array[:, 0] if lone_column else array)
+    return Sample(tuple(kept) if several else kept[0], repeats[rows], rows, name)
 
 
 def univariate(x: ArrayLike, counts: ArrayLike | None = None, *, name: str = "x") -> Sample:
     """Check a sample of single numbers; its `data` is a 1-d array."""
     values = vector(x, name)
     repeats = row_counts(counts, {name: x}, len(values))
-    rows = np.flatnonzero(repeats)
+    rows = np.flatnonzero(repeats > 0)
     return Sample(values[rows], repeats[rows], rows)
 
 
