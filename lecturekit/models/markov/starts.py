@@ -32,21 +32,23 @@ def search(chain: Chain, k: int, max_iter: int, accelerate: bool) -> Climbs:
 
 
 def _screened(chain: Chain, starts: Array) -> Array:
-    """Where a few EM steps take the starts, without the least likely and those that have met."""
-    most = max(WORK // chain.n, 2)
-    for steps in count(1):
-        value, starts = chain.advance(starts)
-        if steps % 2:
-            continue
-        starts = starts[np.argsort(-value, kind="stable")[: max(len(starts) // 2, most)]]
-        alike = chain.series.layout.relabelled(starts, starts[:, 0])
+    """The starts, without those that a few EM steps show to be unlikely, or to meet another.
+
+    Several survivors go back to where they began, since EM draws them towards the same few hills.
+    """
+    most, ahead, kept = max(WORK // chain.n, 2), starts, np.arange(len(starts))
+    for steps in count(2, 2):
+        value, ahead = chain.advance(chain.update(ahead))
+        likely = np.argsort(-value, kind="stable")[: max(len(kept) // 2, most)]
+        alike = chain.series.layout.relabelled(ahead[likely], ahead[likely, 0])
         units = chain.units(alike)
         gaps = ((alike[:, None] - alike) / np.fmax(units[:, None], units))[:, :, :-1]
-        near = np.sqrt(chain.n * (gaps**2).sum(axis=(2, 3))) < MET
-        starts = starts[~np.tril(near, -1).any(axis=1)]
-        if len(starts) == 1 or len(starts) <= most and (steps >= EARLY or len(starts) == 2):
+        met = np.sqrt(chain.n * (gaps**2).sum(axis=(2, 3))) < MET
+        likely = likely[~np.tril(met, -1).any(axis=1)]
+        ahead, kept = ahead[likely], kept[likely]
+        if len(kept) <= (most if steps >= EARLY else 2):
             break
-    return starts
+    return ahead if len(kept) <= 2 else starts[np.sort(kept)]
 
 
 def _best_first_state(chain: Chain, best: Climbs, max_iter: int) -> Climbs:

@@ -19,6 +19,7 @@ from lecturekit.numerics.minimising import Minimum, Objective, expand, minimise,
 
 SLIGHT = 1e-6  # a gain in log-likelihood below which it is time to look for the limit
 OPENING, CYCLES = 3, 30  # the plain steps that choose the hill, and the most with jumps between
+FINISHING = 2000  # the most iterations of the search that follows, which a flat ridge can need
 REPELLING = 1.001  # a rate at which the map surely leads away from a point
 REACHED, STALLED = 1e-9, 1e-3  # how near the maximum a path must come, in standard errors
 LEVEL = 1e-4  # the slope, per standard error, that a fixed point may have
@@ -155,7 +156,7 @@ class Ascent:
 
         mean = replace(objective, function=term, counts=np.array([n]))
         try:
-            return replace(minimise(mean, theta, self.names), objective=objective)
+            return replace(minimise(mean, theta, self.names, FINISHING), objective=objective)
         except NotConverged as error:
             raise NotConverged(str(error), [*self.path, *error.path[1:]]) from None
 
