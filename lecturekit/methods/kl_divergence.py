@@ -7,6 +7,8 @@ import numpy as np
 from lecturekit.numerics.functionals import is_law, mean_log_ratio
 from lecturekit.numerics.inputs import Array, arrays
 
+TYPED = 1e-6  # how far from 1 the sum of probabilities that were typed in may be
+
 
 def kl_divergence(p: Any, q: Any) -> float:
     """The mean of ``log(p(X) / q(X))`` when X follows ``p``, in natural logarithms.
@@ -54,6 +56,6 @@ def kl_divergence(p: Any, q: Any) -> float:
 def _probabilities(values: Any, name: str) -> Array:
     vector = arrays.vector(values, name)
     arrays.require(vector >= 0, vector, name, "probabilities")
-    if not np.isclose(vector.sum(), 1, rtol=0, atol=1e-6):
+    if not np.isclose(vector.sum(), 1, rtol=0, atol=TYPED):
         raise ValueError(f"{name} must add up to 1, not {vector.sum():.9g}; divide it by its sum.")
     return vector / vector.sum()

@@ -12,6 +12,8 @@ from lecturekit.methods.em import EMEstimate, em
 from lecturekit.numerics.em import MAX_STEPS
 from lecturekit.numerics.inputs import Array, arrays, checks
 
+CANCELLED = 1e-14  # a sum of coefficients, relative to their length, that is 0 but for rounding
+
 
 def linear_combinations(
     direct: ArrayLike,
@@ -75,7 +77,7 @@ def linear_combinations(
     # Each S is normal, with mean a * mu and variance b * sigma2.
     a, b = np.array([row.sum() for row in rows]), np.array([row @ row for row in rows])
     hidden, seen = sum(map(len, rows)), repeats @ x
-    if n == 0 and (a**2 <= 1e-28 * b).all():
+    if n == 0 and (abs(a) <= CANCELLED * np.sqrt(b)).all():
         raise NoEstimate("mu is not identified: every row of coefficients sums to 0.")
 
     def e_step(mu: Array) -> Array:

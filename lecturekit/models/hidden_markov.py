@@ -161,7 +161,7 @@ def _profile(series: Series, params: Array, cov: Array, j: int, drop: float) -> 
 
 def _names(k: int) -> tuple[str, ...]:
     states = range(1, k + 1)
-    rows = ["rate", *(f"p{i}{'_' * (k > 9)}" for i in states), "initial"]
+    rows = ["rate", *(f"p{i}{'_' if k > 9 else ''}" for i in states), "initial"]
     return tuple(f"{row}{j}" for row in rows for j in states)
 
 

@@ -6,6 +6,9 @@ import numpy as np
 
 from lecturekit.numerics.inputs import Array
 
+CONSTANT = 1e-12  # a spread, relative to the values, that is only rounding error
+TIED = 1e-9  # the same for a gap between two values, relative to their spread
+
 
 def histogram(ax: Any, values: Array, truth: float | None, style: dict[str, Any]) -> None:
     """Draw `values` as a density, and `truth` as a dashed line."""
@@ -19,10 +22,10 @@ def histogram(ax: Any, values: Array, truth: float | None, style: dict[str, Any]
 def _edges(values: Array, bins: int) -> Array:
     """Even bins, unless the estimates come from counts: even bins would then look like a comb."""
     spread = np.ptp(values)
-    if spread <= 1e-12 * abs(values[0]):
+    if spread <= CONSTANT * abs(values[0]):
         return values[0] + np.array([-0.01, 0.01]) * (abs(values[0]) or 1)
     even, ordered = np.linspace(values.min(), values.max(), bins + 1), np.sort(values)
-    distinct = ordered[np.r_[True, np.diff(ordered) > 1e-9 * spread]]
+    distinct = ordered[np.r_[True, np.diff(ordered) > TIED * spread]]
     gaps = np.diff(distinct)
     if len(distinct) > len(values) / 2 or gaps.min() < np.median(gaps) / 4:
         return even

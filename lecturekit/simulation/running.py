@@ -23,9 +23,9 @@ PATIENCE = 2.0  # the seconds after which a run shows its progress
 NUMBER = checks.labels("theta", 1)  # the name of an estimate that is a plain number
 FAILURES = EstimationError, np.linalg.LinAlgError  # errors that a sample can be to blame for
 OWN_GENERATOR = (
-    "The estimator draws from a random generator that it keeps between calls. Each worker would "
-    "get a copy and repeat the same draws, so no workers are used. To use them, let the sample "
-    "carry a seed for the estimator."
+    "The estimator draws from a random generator that lasts between calls. Each worker could get "
+    "a copy and repeat the same draws, so no workers are used. To use them, let the sample carry "
+    "a seed for the estimator."
 )
 
 
@@ -148,14 +148,10 @@ def _in_parallel(
 
 
 def _generators() -> list[Any]:
-    """Every random generator in this process, but for the global ones: each worker has its own."""
+    """Every random generator in this process, however an estimator may come by it."""
     kinds = np.random.BitGenerator, random.Random
-    shared = (
-        np.random.get_bit_generator(),  # type: ignore[attr-defined]
-        getattr(random.random, "__self__", None),
-    )
     found = (each for each in gc.get_objects() if issubclass(type(each), kinds))
-    return [each for each in found if each not in shared and type(each) is not random.SystemRandom]
+    return [each for each in found if not isinstance(each, random.SystemRandom)]  # it has no state
 
 
 def _on_one_thread(attempt: Callable[[int, Any], Fit | str], i: int, sample: Any) -> Fit | str:

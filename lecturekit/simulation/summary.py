@@ -7,6 +7,8 @@ from lecturekit import tables
 from lecturekit.estimate import result
 from lecturekit.numerics.inputs import Array
 
+EXACT = 1e-9  # a relative error too small to be worth printing
+
 
 @result
 class Summary(tables.Tabular):
@@ -117,6 +119,6 @@ def root_mean_square(values: Array) -> tuple[Array, Array]:
 
 def with_error(value: float, error: float) -> str:
     """A figure and its Monte Carlo error, both to the second digit of the error."""
-    if not error > 1e-9 * abs(value):
+    if not error > EXACT * abs(value):
         return tables.figure(value)
     return f"{tables.figure(value, 10 * error)} ± {tables.figure(error, 10 * error)}"

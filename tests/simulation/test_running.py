@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from jupyter_client.manager import run_kernel
 from nbclient import NotebookClient
+from scipy import stats
 
 from lecturekit import models
 from lecturekit.simulation import bootstrap, running, simulate
@@ -76,6 +77,13 @@ def test_an_estimator_with_its_own_generator_is_kept_from_the_workers(make):
 
     with pytest.warns(RuntimeWarning, match="no workers are used"):
         assert study(2).tolist() == study(1).tolist()
+
+
+def test_a_frozen_distribution_holds_a_generator_too():
+    noise = stats.norm()
+    with pytest.warns(RuntimeWarning, match="no workers are used"):
+        fits = simulate(lambda _: noise.rvs(), lambda rng: None, reps=200, n_jobs=2)
+    assert len(set(fits[0])) == 200
 
 
 def test_a_singular_sample_is_a_failed_fit():

@@ -11,6 +11,7 @@ from lecturekit.numerics.minimising import Minimum, Objective
 
 MAX_STEPS = 100_000
 ROUNDING = 1e-12  # the relative error of a log-likelihood
+STEP = 1e-4  # for the slope of the map on a bound, as a part of a parameter's reach
 EDGE = 1e-9, 1e-3  # how far inside an edge, at least, and outside it to look, as parts of a path
 ALL_MISSING = (
     "EM's rate is 1, as it is on a boundary, so the usual standard errors do not hold. If the "
@@ -84,7 +85,7 @@ def rate(update: Function, best: Minimum) -> float:
     else:
         box = objective.box
         reach = np.array([objective.reach(theta, j) for j in range(len(theta))])
-        lengths = 1e-4 * np.minimum(reach + 1e-3 * abs(theta), box.high - box.low)
+        lengths = STEP * np.minimum(reach + 10 * STEP * abs(theta), box.high - box.low)
         steps = np.diag(np.where(box.high - theta < theta - box.low, -lengths, lengths))
         stencil = {1: -2.5, 2: 4.0, 3: -1.5}  # the map may be 0 / 0 on the bound itself
     slopes = [sum(c * update(theta + m * h) for m, c in stencil.items()) for h in steps.T]

@@ -17,6 +17,7 @@ from lecturekit.numerics.inputs import Array
 WINDOW = 2**16  # how many values of a discrete law to add up one by one, each side of its median
 INFINITE = np.array([1, np.inf])  # as a mass and a mean
 NO_MASS = 1e-13  # a probability that is lost in the rounding of the others
+PRECISE, TOLERABLE = 1e-10, 1e-7  # the relative error to aim for, and the most to accept
 WHOLE = 1e-6  # how near 1 the total probability must come
 REMOTE, SUBNORMAL = -600, -700  # log densities that no longer matter, and that are losing digits
 STEADY = 1e-3  # the relative change in an exponent that still counts as a power
@@ -165,7 +166,7 @@ def _logpdf(law: Any, x: Array) -> Array:
             marks = (law.ppf if sense < 0 else law.isf)([1e-100, 1e-150, 1e-200])
             heights = law.logpdf(marks)
             slopes = np.diff(heights) / np.diff(marks)
-            if abs(slopes[1] / slopes[0] - 1) < 1e-10:
+            if abs(slopes[1] / slopes[0] - 1) < PRECISE:
                 values = np.where(lost, heights[2] + slopes[1] * (x - marks[2]), values)
     return values
 
@@ -208,11 +209,11 @@ def _panels(logs: Logs, edges: Array) -> Array:
     def integrand(u: Array) -> Array:
         log_p, ratio = logs(edges[:-1] + u * np.diff(edges))
         mass = np.exp(log_p + np.log(np.diff(edges)))
-        terms = np.where((mass > 1e-30) | np.isfinite(ratio), mass * ratio, 0)
+        terms = np.where((mass > NO_MASS**2) | np.isfinite(ratio), mass * ratio, 0)
         return np.stack([mass.sum(1), terms.sum(1)], axis=1)
 
-    found = cubature(integrand, [0], [1], rtol=1e-10, atol=NO_MASS, max_subdivisions=200)
-    if not (found.error <= 1e-7 * np.abs(found.estimate) + 1e-9).all():
+    found = cubature(integrand, [0], [1], rtol=PRECISE, atol=NO_MASS, max_subdivisions=200)
+    if not (found.error <= TOLERABLE * (np.abs(found.estimate) + 0.01)).all():
         raise _inaccurate()
     return np.asarray(found.estimate)
 
@@ -223,7 +224,7 @@ def _remainder(weight: Array, ratio: Array) -> Array:
     mass = np.exp(weight[-1]) / decay
     growth = np.log2(ratio[-1] / ratio[-2]) if ratio[-1] > ratio[-2] > 1 else 0.0
     steady = abs(decay - earlier) < STEADY * decay
-    if growth > decay - 1e-9 and (steady or ratio[-1] > 1e50):
+    if growth > decay - 10 * PRECISE and (steady or ratio[-1] > 1e50):
         return INFINITE
     if not steady:  # p is no power here, so it had better be spent
         return np.full(2, 0 if decay > 0 and mass * (1 + abs(ratio[-1])) < 10 * NO_MASS else np.nan)
