@@ -42,12 +42,18 @@ def require_finite(equations: Equations, path: list[Array], names: Sequence[str]
 def require_solvable(equations: Equations, path: list[Array], names: Sequence[str]) -> None:
     """Raise `NoEstimate` if the quick search's `path` shows a ridge, or a ray to infinity."""
     start, units = path[0], equations.by_size(path[0])
-    sizes = partial(_sizes, equations, units)
-    if separated(sizes(start), sizes(path[-1])) and (moved := running_off(sizes, path, names)):
-        raise _only_in_a_limit(equations, path, moved)
     if len(path) == 1:
         blend = units @ mixtures(len(units)).T
         require_no_ridge(lambda t: (equations.psi(t) @ blend).ravel(), start, start, names)
+    if moved := fading(equations, path, names):
+        raise _only_in_a_limit(equations, path, moved)
+
+
+def fading(equations: Equations, path: list[Array], names: Sequence[str]) -> list[str]:
+    """The parameters of a ray on which some rows vanish and none grows; `path` is extended."""
+    sizes = partial(_sizes, equations, equations.by_size(path[0]))
+    moved = running_off(sizes, path, names)
+    return moved if separated(sizes(path[0]), sizes(path[-1])) else []
 
 
 def _sizes(equations: Equations, units: Array, theta: Array) -> Array:

@@ -13,6 +13,7 @@ from lecturekit.numerics.differences import Irregular
 from lecturekit.numerics.equations.covariance import sandwich
 from lecturekit.numerics.equations.diagnosis import (
     drifts,
+    fading,
     require_finite,
     require_identified,
     require_solvable,
@@ -64,6 +65,8 @@ def search(
             return equations.length(equations.by_size(point), point)
 
         for other in other_starts(cost, start):
+            if fading(equations, [other], names):
+                continue
             path[given:] = [other]
             with suppress(Irregular, NoEstimate):
                 local = regular_solution(equations, path, max_iter, weights)

@@ -3,7 +3,7 @@
 from lecturekit.numerics.minimising import plain_newton
 from lecturekit.numerics.minimising.damped_newton import LONGEST, SETTLED, line_search, newton
 from lecturekit.numerics.minimising.descent import descend, profile
-from lecturekit.numerics.minimising.diagnosis import no_minimum, require_bounded
+from lecturekit.numerics.minimising.diagnosis import no_minimum, require_bounded, separation
 from lecturekit.numerics.minimising.kinks import KINKS, kinks_nearby
 from lecturekit.numerics.minimising.objective import Objective, over_pole
 from lecturekit.numerics.minimising.profiles import crossings, profile_limits
@@ -16,6 +16,7 @@ __all__ = [
     "require_no_ridge",
     "running_off",
     "separated",
+    "separation",
     "other_starts",
     "no_minimum",
     "LONGEST",

@@ -57,7 +57,7 @@ def settle(objective: Objective, path: list[Array], names: Sequence[str], wall: 
                 rise, np.linalg.solve(basis, path[0] - path[-1]) + 1e-9 * mixtures(k)[0], radius
             )
             way, normals = _way_down(rise, inside, step, radius, BALANCED * size)
-            if radius == RADII[0 if way is not None else -1] and normals:
+            if radius == RADII[-1] and normals:
                 free = basis @ _unpinned(
                     objective, path[-1] + basis @ inside, step * basis, normals
                 )

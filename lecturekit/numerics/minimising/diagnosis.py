@@ -4,6 +4,7 @@ Derivatives cannot be trusted there, so each verdict rests on values of the obje
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import compress
 
 import numpy as np
@@ -174,6 +175,8 @@ def explore(
                 path,
             )
         if onward[0] <= slack < back[0] and travel[j]:
+            with suppress(NotConverged):  # among rounding errors any parameter seems to run off
+                require_quiet(objective, path, names)
             raise no_minimum(objective, path, moved)
         cramped = not box.low[j] <= theta[j] + ahead / 2 <= box.high[j]  # no room to look onward
         cramped &= not box.touches(theta)[j]

@@ -6,9 +6,10 @@ import numpy as np
 
 from lecturekit.errors import NotConverged, shown
 from lecturekit.numerics import wording
-from lecturekit.numerics.differences import along, involved
+from lecturekit.numerics.differences import central, exact, involved, probe
 from lecturekit.numerics.inputs import Array, Function
 
+STEP = 1e-3  # standard errors, over which the Hessian is checked against the score
 ADVICE = "Try a start nearer the maximum, or mle, which guards its steps."
 
 
@@ -62,18 +63,16 @@ def covariance(score: Function, hessian: Array, path: list[Array]) -> Array:
             f"The iterates settled at {shown(theta)}, a minimum or a saddle. {ADVICE}", path
         ) from None
     with np.errstate(all="ignore"):
-        for j, direction in enumerate(root.T):
-            line = along(
-                lambda point: root.T @ score(point),
-                theta,
-                root.T @ score(theta),
-                direction / 64,
-                np.ones(1),
+
+        def whitened(point: Array) -> Array:
+            return root.T @ score(point)
+
+        base, steps = whitened(theta), exact(theta, root.T * STEP)
+        spans = central(whitened, theta, base, steps, base)[0]
+        gaps = np.abs(spans / 2 - steps @ hessian.T @ root).sum(axis=1)
+        if gaps.max() > STEP / 100 and probe(whitened, theta, base, steps, spans)[0] < STEP / 1000:
+            raise ValueError(
+                f"hessian is not the derivative of score at {shown(theta)}, so the standard "
+                f"errors would be wrong. Check its column {np.argmax(gaps > STEP / 100)}."
             )
-            gap = np.abs(line.slope - root.T @ hessian @ line.step).sum()
-            if line.error(1) < 1e-4 and gap > 0.01 * line.slope_size:
-                raise ValueError(
-                    f"hessian is not the derivative of score at {shown(theta)}, so the standard "
-                    f"errors would be wrong. Check its column {j}."
-                )
     return root @ root.T

@@ -132,22 +132,24 @@ def hessian(rise: Callable[[Array], float], steps: Array, singles: Array, diagon
 
 
 def _hessian(objective: Objective, theta: Array, base: Array, lines: list[Line]) -> Array:
-    def curve(step: Array) -> float:
-        even, even2 = (
+    """`hessian` from both sides, by Richardson's extrapolation."""
+
+    def rise(step: Array) -> float:
+        near, far = (
             objective.change(theta + m * step, base) + objective.change(theta - m * step, base)
             for m in (1, 2)
         )
-        return (16 * even - even2) / 12
+        return (16 * near - far) / 24
 
-    hessian = np.diag([objective.counts @ line.curve for line in lines])
+    steps = _columns([line.step for line in lines], len(theta)).T
+    diagonal = np.array([objective.counts @ line.curve for line in lines])
+    matrix = hessian(rise, steps, diagonal / 2, diagonal)
     for (i, a), (j, b) in combinations(enumerate(lines), 2):
-        both = curve(a.step + b.step)  # H[i, i] + 2 H[i, j] + H[j, j]
         if a.curve_error + b.curve_error > 1e-5 * np.sqrt(a.bend) * np.sqrt(b.bend):
-            # The errors of the diagonal would swamp this entry, so do without it.
-            hessian[i, j] = hessian[j, i] = (both - curve(a.step - b.step)) / 4
-        else:
-            hessian[i, j] = hessian[j, i] = (both - hessian[i, i] - hessian[j, j]) / 2
-    return hessian
+            # The errors of the diagonal would swamp this entry, and the other corner cancels them.
+            other = (diagonal[i] + diagonal[j]) / 2 - rise(a.step - b.step)
+            matrix[i, j] = matrix[j, i] = (matrix[i, j] + other) / 2
+    return matrix
 
 
 def _columns(vectors: list[Array], length: int) -> Array:

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from lecturekit.numerics import linalg, wording
-from lecturekit.numerics.differences import Irregular, frame, involved, jacobian, mixtures
+from lecturekit.numerics.differences import (
+    Irregular,
+    central,
+    exact,
+    frame,
+    involved,
+    jacobian,
+    mixtures,
+)
 from lecturekit.numerics.inputs import Array, Box, Function
 
 UNCHANGED = 1e-10  # as a share of the change that the parameters would make one by one
@@ -45,34 +53,50 @@ def require_no_ridge(f: Function, start: Array, end: Array, names: Sequence[str]
 def running_off(
     terms: Function, path: list[Array], names: Sequence[str], box: Box | None = None
 ) -> list[str]:
-    """The parameters of a ray beyond `path` on which the `terms` only fall, and level off."""
-    start, end, base = path[0], path[-1], terms(path[0])
-    size, typical = linalg.norm(base), min(np.abs(base).mean(), 1)
-    slight = DEAD * max(np.abs(terms(end)).mean(), 1e-8 * typical)
+    """The parameters of a ray on which no term rises, from either end of `path`, and some fade.
+
+    If there is one, `path` is extended along it. It is what is left of the sum of the terms'
+    slopes when more of some are added to shorten it.
+    """
+    from scipy.optimize import nnls
+
+    start, base = path[0], terms(path[0])
+    size, typical = linalg.norm(base), np.abs(base).mean()
     try:
-        first = frame(terms, start, base, 1e-7 * size)
-    except Irregular:
+        local = frame(terms, start, base, 1e-7 * size)
+        steps = exact(start, 1e-5 * size * local.basis[~local.flat])
+        slopes = central(terms, start, base, steps, base)[0] / (2e-5 * size)
+        if not slopes.size:
+            return []
+        # The last row is a small price on the weights, or huge ones would magnify rounding errors.
+        priced = np.vstack([slopes, 1e-6 * np.linalg.norm(slopes, axis=0)])
+        way = -slopes @ (1 + nnls(priced, np.append(-slopes.sum(axis=1), 0))[0])
+    except (Irregular, ValueError, RuntimeError):
         return []
-    steps = 1e-5 * size * first.basis
-    slopes = np.array([terms(end + step) - terms(end - step) for step in steps]) / size / 2e-5
-    slopes[~(np.abs(slopes) < 1e100)] = 0
-    values, vectors = np.linalg.eigh(slopes @ slopes.T)
-    dead = vectors[:, values < DEAD**2]
-    for ray in ((end - start) @ first.inverse @ dead @ dead.T @ first.basis, end - start, end):
-        if (box and not box.holds(end + 1e9 * ray)) or not np.isfinite(terms(end + ray)).any():
-            continue
-        latest, falls = terms(end - 0.75 * ray), [0.0]
-        for t in (-0.5, 0, *2.0 ** np.arange(10)):
-            now = terms(end + t * ray)
-            # A term that has vanished may go on to overflow, or to 0 * log(0).
-            now = np.where(np.isfinite(now) | (np.abs(latest) > DEAD * typical), now, latest)
-            if not (now - latest).max() < slight * max(t, 1) / 8:
-                break
-            latest, falls = now, [*falls, (latest - now).max()]
-        else:
-            if max(falls) > 8 * slight > falls[-1]:
-                return involved(ray[:, None], 1 / first.sensitivity.clip(1e-300), names)
-    return []
+    if not linalg.norm(way) > 1e-3:
+        return []
+    ray = way @ steps * typical / (1e-5 * size * np.abs(way @ slopes).max())
+    if box and not box.holds(path[-1] + 1e9 * ray):
+        return []
+    for origin in (path[-1], start):
+        latest, falls = terms(origin), []
+        for t in 3.0 ** np.arange(-1, 14):
+            if not np.isfinite(now := terms(origin + t * ray)).any():
+                return []
+            # A term that has nearly vanished may go on to overflow, or to 0 * log(0).
+            now = np.where(
+                np.isfinite(now) | (np.abs(latest) > 1e-4 * min(typical, 1)), now, latest
+            )
+            if not (now - latest).max() <= 1e-8 * t * np.abs(latest).mean() + 1e-14 * min(
+                typical, 1
+            ):
+                return []
+            falls.append((latest - now).sum())
+            latest = now
+    if not abs(falls[-1]) < sum(falls) / 100:
+        return []
+    path.append(path[-1] + 1000 * ray)
+    return involved(ray[:, None], 1 / local.sensitivity.clip(1e-300), names)
 
 
 def separated(before: Array, after: Array) -> bool:

@@ -40,10 +40,12 @@ def approach(objective: Objective, path: list[Array], max_iter: int) -> tuple[Ar
     previous, setbacks = 0.0, 0
     for _ in range(min(max_iter - 1, 60 + 2 * d)):
         noise = EPS * (level + sensitivity.dot(np.abs(theta)))
-        if not (1e-14 * opening < level < np.inf and setbacks < 8):
+        if not (1e-12 * opening < level < np.inf and setbacks < 8):
             break
         response = 4 * sqrt(noise * max(unit, level / sqrt(n) / 10))
         local = frame(objective.terms, theta, base, response, basis, weights)
+        if basis is not None and local.flat.any():  # a slope has died on the way
+            break
         # A forward difference holds half a step's curvature too.
         scores, sensitivity = (
             local.project(roots) - response / (2 * unit) * ~local.flat,

@@ -12,7 +12,7 @@ from lecturekit.numerics.differences import Irregular
 from lecturekit.numerics.inputs import Array, checks
 from lecturekit.numerics.minimising import diagnosis, outliers
 from lecturekit.numerics.minimising.corners import cornered, settle
-from lecturekit.numerics.minimising.damped_newton import unsettled
+from lecturekit.numerics.minimising.damped_newton import newton, unsettled
 from lecturekit.numerics.minimising.descent import descend
 from lecturekit.numerics.minimising.kinks import KINKS, fleeting, kinks_nearby
 from lecturekit.numerics.minimising.objective import Objective
@@ -117,16 +117,23 @@ def _from_elsewhere(objective: Objective, failed: list[Array], max_iter: int) ->
     def cost(point: Array) -> float:
         return np.inf if objective.parted(start, point) else objective.change(point, base)
 
+    pole = diagnosis.pole(objective, failed) is not None
     for other in [*other_starts(cost, start), failed[-1]]:
+        path, local = [start, other], None
         with suppress(Irregular):
-            path = [start, other]
             basis, unit, flat = approach(objective, path, max_iter)
             if flat:
                 break
-            best = _regular(objective, path, certify(objective, path, basis, unit))
+            local = certify(objective, path, basis, unit)
+        if local is None and pole:  # the scores point at it, where the Hessian may not
+            with suppress(NotConverged):
+                found, regular = newton(objective, path := [start, other], 25)
+                local = found if regular and not objective.box.touches(path[-1]).any() else None
+        if local is not None:
+            best = _regular(objective, path, local)
             if objective.change(best.theta, base) < ceiling:
                 return best
-            if diagnosis.pole(objective, failed) is not None:
+            if pole:
                 return replace(best, notes=(*best.notes, BESIDE_POLE))
     return None
 

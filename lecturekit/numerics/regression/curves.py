@@ -19,6 +19,7 @@ from lecturekit.numerics.minimising import (
     other_starts,
     require_no_ridge,
     running_off,
+    separation,
 )
 from lecturekit.numerics.regression.levenberg_marquardt import Tangent, approach, certify
 
@@ -51,6 +52,8 @@ def fit_curve(
         if len(path) < max_iter and (tangent := _polished(g, y, squares, path)):
             return path, tangent
     except EstimationError as error:
+        if separation(squares, path):
+            raise
         verdict = error
     if max_iter >= MAX_ITER and (found := _from_elsewhere(g, y, squares, path, max_iter)):
         return found
