@@ -16,6 +16,7 @@ from tests.benchmarks.timing import RUNS, Race, peak_bytes, printed, r_version, 
 
 PAGE = ROOT / "book" / "reference" / "speed.md"
 ROWS = 100_000
+POWERS = {10**3: "10³", 10**4: "10⁴", 10**5: "10⁵"}
 TOGETHER = ["mle", "profile_interval", "nonlinear_least_squares", "estimating_equations", "gmm"]
 
 # Each takes a number of rows, and returns our fit as a function, with the arrays that it reads.
@@ -38,7 +39,8 @@ def figure(value):
 
 
 def span(values):
-    return " to ".join(f"{value:,}" for value in sorted({min(values), max(values)}))
+    ends = (POWERS.get(value, f"{value:,}") for value in sorted({min(values), max(values)}))
+    return "–".join(ends)
 
 
 def outcome(races, target=None):
@@ -72,7 +74,16 @@ def comparison(single_races):
         rows.append([small.work, small.peer, sizes, *times, *cells])
     mean, worst, aim = outcome([smallest[name] for name in TOGETHER], 0.7)
     rows.append(
-        ["the five with a d of 3 to 30 and a target", "as above", "", "", mean, "", worst, aim]
+        [
+            ", ".join(f"`{name}`" for name in TOGETHER) + ", together",
+            "as above",
+            "",
+            "",
+            mean,
+            "",
+            worst,
+            aim,
+        ]
     )
     for race in single_races:
         rows.append([race.work, race.peer, "", "", "", *outcome([race], race.target)])

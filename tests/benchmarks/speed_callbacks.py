@@ -58,7 +58,7 @@ def mle(rng, n, d):
     )
 
 
-@contest("profile_interval", "the same", "iminuit's minos", agree=equal(2e-3), target=3)
+@contest("profile_interval", "Gumbel regression", "iminuit's minos", agree=equal(2e-3), target=3)
 def profile_interval(rng, n, d):
     (data, _), start = gumbel_sample(rng, n, d), np.zeros(d)
     ours, theirs = lk.mle(gumbel, data, start), minuit(lambda t: gumbel(data, t).sum(), start)
@@ -70,7 +70,7 @@ def profile_interval(rng, n, d):
     return lambda: ours.profile_interval(1) - ours[1], minos
 
 
-@contest("one_step", "the same", "statsmodels' numdiff", SMALLER, within(errors=0.25))
+@contest("one_step", "Gumbel regression", "statsmodels' numdiff", SMALLER, within(errors=0.25))
 def one_step(rng, n, d):
     data, start = gumbel_sample(rng, n, d)
 

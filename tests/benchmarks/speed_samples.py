@@ -26,7 +26,7 @@ def least_squares(rng, n, d):
     return lambda: lk.least_squares(X, y), statsmodels
 
 
-@contest("normal_regression", "the same", "statsmodels", agree=within(errors=0.02))
+@contest("normal_regression", "a linear model", "statsmodels", agree=within(errors=0.02))
 def normal_regression(rng, n, d):
     X, y = regression(rng, n, d)
 
@@ -123,7 +123,9 @@ def plug_in_moment(rng, n, d):
     return plug_in_race(lambda F: F.moment(2, central=True) ** 0.5, np.std, rng.gamma(5, size=n))
 
 
-@contest("plug_in", "a mean log, by `F.weights`", "the same", RESAMPLED, within(errors=0.1))
+@contest(
+    "plug_in", "a mean log, by `F.weights`", "SciPy's `bootstrap`", RESAMPLED, within(errors=0.1)
+)
 def plug_in_weights(rng, n, d):
     def mean_log(x, axis=None):
         return np.log(x).mean(axis)
@@ -131,7 +133,7 @@ def plug_in_weights(rng, n, d):
     return plug_in_race(lambda F: F.weights @ np.log(F.x), mean_log, rng.gamma(5, size=n))
 
 
-@contest("bootstrap", "a mean", "the same", RESAMPLED, equal(2e-3))
+@contest("bootstrap", "a mean", "SciPy's `bootstrap`", RESAMPLED, equal(2e-3))
 def bootstrap(rng, n, d, statistic=np.mean):
     x = rng.gamma(5, size=n)
     return (
@@ -140,7 +142,7 @@ def bootstrap(rng, n, d, statistic=np.mean):
     )
 
 
-@contest("bootstrap", "a function with no `axis`", "the same", RESAMPLED, equal(2e-3))
+@contest("bootstrap", "a function with no `axis`", "SciPy's `bootstrap`", RESAMPLED, equal(2e-3))
 def bootstrap_singly(rng, n, d):
     return bootstrap(rng, n, d, lambda x: x @ x / x.sum())
 
