@@ -30,7 +30,8 @@ def estimating_equations(
     data : array_like, DataFrame, or a tuple of these
         The observations, one a row. Infinity may stand for the end of an open class.
     start : float, sequence or dict
-        Where the search begins. The keys of a dict name the parameters.
+        Where the search begins; if it fails, a few others are tried. The keys of a dict name the
+        parameters.
     counts : array_like, optional
         How many times each row was observed.
     max_iter : int

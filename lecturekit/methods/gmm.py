@@ -64,7 +64,8 @@ def gmm(
     data : array_like, DataFrame, or a tuple of these
         The observations, one a row. Infinity may stand for the end of an open class.
     start : float, sequence or dict
-        Where the search begins. The keys of a dict name the parameters.
+        Where the search begins; if it fails, a few others are tried. The keys of a dict name the
+        parameters.
     weighting : {"iterated", "two-step", "continuous", "identity"} or array_like
         The matrix W, or how to choose it. The best is the inverse of Omega, the mean outer
         product of the rows (uncentred). ``"two-step"`` takes Omega at a first fit and refits once,

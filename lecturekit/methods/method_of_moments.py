@@ -31,7 +31,8 @@ def method_of_moments(
     x : array_like
         The observations.
     start : float, sequence or dict
-        Where the search begins. The keys of a dict name the parameters.
+        Where the search begins; if it fails, a few others are tried. The keys of a dict name the
+        parameters.
     counts : array_like, optional
         How many times each value was observed.
     max_iter : int

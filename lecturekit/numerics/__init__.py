@@ -12,8 +12,13 @@ problem and exports its entry points; code outside the folder imports only those
 `latent`       mixtures and hidden Markov models
 `functionals`  the delta method, influence functions and the Kullback-Leibler divergence
 
-All of them may use `linalg`, `float_range` (variances that overflow or underflow) and `wording`
-(the sentences that several searches share).
+All of them may use `linalg`, `tolerances`, `float_range` (variances that overflow or underflow)
+and `wording` (the sentences that several searches share).
+
+Each search has two stages. The quick one suits a smooth, interior solution: it takes one call a
+parameter for a gradient, probes its result, and at any doubt hands over. The careful one adapts
+each step to the function, and deals with bounds, kinks and walls. If both fail, a few other starts
+are tried before the refusal.
 
 Three habits run through all of it. Steps and tolerances come from the function, never from the
 units of the data. A derivative counts only if two steps agree on it. A search ends on the length

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from lecturekit.errors import NoEstimate
 from lecturekit.numerics.inputs import Array
+from lecturekit.numerics.tolerances import DEPENDENT, INVOLVED
 
 EPS = float(np.finfo(float).eps)
-RANK = 1e-13  # the least singular value of unit columns that counts as independence
 OFFSET = 1e4  # the cancellation among columns from which they are measured from a row
 SQUARED = 100  # up to this condition number, columns may be multiplied together
 Errors = tuple[Array, tuple[str, ...]]  # a covariance, and notes on it
@@ -76,7 +76,7 @@ def whitener(gram: Array, columns: Array) -> Array:
         return root
     scale = lengths(columns)
     r = triangle(columns / scale)
-    if len(r) < len(gram) or not np.isfinite(r).all() or np.linalg.svd(r)[1][-1] < RANK:
+    if len(r) < len(gram) or not np.isfinite(r).all() or np.linalg.svd(r)[1][-1] < DEPENDENT:
         return gram * np.nan
     return np.linalg.inv(r).T / scale
 
@@ -98,9 +98,11 @@ def factor(X: Array, names: Sequence[str]) -> tuple[Array, Array]:
     scale = 2.0 ** np.round(np.log2(lengths(X)))  # powers of two add no rounding error
     q, r = qr(X / scale, mode="economic", overwrite_a=True, check_finite=False)
     _, singular, directions = np.linalg.svd(r)
-    null = directions[np.append(singular, np.zeros(max(d - n, 0))) < RANK]
+    null = directions[np.append(singular, np.zeros(max(d - n, 0))) < DEPENDENT]
     if len(null):
-        tied = [name for name, share in zip(names, abs(null).max(0), strict=True) if share > 1e-6]
+        tied = [
+            name for name, share in zip(names, abs(null).max(0), strict=True) if share > INVOLVED
+        ]
         raise NoEstimate(
             f"The coefficients of {', '.join(tied)} are not identified: some combination of their "
             "columns is zero, to rounding error. Drop a column, or centre any that lies far from 0."

@@ -1,7 +1,6 @@
 """Finite differences whose steps come from the function, so that units do not matter."""
 
 from lecturekit.numerics.differences.derivatives import (
-    STRETCH,
     TRUSTED,
     Line,
     along,
@@ -12,7 +11,7 @@ from lecturekit.numerics.differences.derivatives import (
     whitened,
 )
 from lecturekit.numerics.differences.frames import (
-    Frame,
+    OPENING,
     Irregular,
     breaks,
     central,
@@ -25,23 +24,22 @@ from lecturekit.numerics.differences.frames import (
 from lecturekit.numerics.differences.jacobians import jacobian
 
 __all__ = [
-    "Frame",
     "Irregular",
-    "breaks",
-    "central",
-    "frame",
-    "identity",
-    "mixtures",
-    "probe",
     "Line",
-    "STRETCH",
+    "OPENING",
     "TRUSTED",
     "along",
     "axis_steps",
+    "breaks",
+    "central",
     "exact",
     "first_steps",
+    "frame",
+    "identity",
     "involved",
     "jacobian",
+    "mixtures",
+    "probe",
     "stretch",
     "whitened",
 ]

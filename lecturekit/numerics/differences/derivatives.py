@@ -12,12 +12,15 @@ import numpy as np
 from lecturekit.numerics.differences.frames import exact
 from lecturekit.numerics.inputs import Array, Function
 from lecturekit.numerics.linalg import EPS, triangle
+from lecturekit.numerics.tolerances import TINY
 
 RATIO = 0.002  # of the second difference to the first
 FLOOR = 1e-6  # the least change worth differencing, as a share of the values
 ACCURATE = 1e-8  # a relative error that ends the search for a better step
 TRUSTED = 3e-3  # the relative error beyond which there is no derivative
 STRETCH = 2.0**33  # how much longer than the axes' steps a whitened one may be
+KNOT = 1e-5  # an error in the slope, beside the curvature, that shows a knot
+USABLE = 1e-4  # a relative error that is not worth a long search
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +39,13 @@ class Line:
     def error(self, order: int) -> float:
         """The relative error of the derivatives up to this order; inf if there are none."""
         signal = self.slope_size + self.curve_size
-        if not (1e-300 < signal < np.inf and np.isfinite(self.slope_error + self.curve_error)):
+        if not (TINY < signal < np.inf and np.isfinite(self.slope_error + self.curve_error)):
             return np.inf
         if order == 1:
             return (self.slope_error + self.curve_error) / signal
         # Long steps agree on a mean of the curvatures either side of a nearby knot, such as that
         # of Huber's loss. Only their slopes disagree.
-        knot = self.slope_error if self.slope_error > 1e-5 * self.bend else 0
+        knot = self.slope_error if self.slope_error > KNOT * self.bend else 0
         return self.slope_error / signal + 0.1 * max(self.curve_error, knot) / self.bend
 
     @property
@@ -122,7 +125,7 @@ def along(
             before, latest = latest, line(j)
             if latest.error(order) < best.error(order):
                 best = latest
-            elif best.error(order) < 1e-4 and latest.curve_error > before.curve_error / 2:
+            elif best.error(order) < USABLE and latest.curve_error > before.curve_error / 2:
                 # Rounding error does not shrink with the step. Nor, for a while, does that of a
                 # bend just beside theta, so go on if the error is more than plain rounding.
                 patience -= 4 if latest.curve_error < 1000 * EPS * level else 1

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lecturekit.numerics import linalg
 from lecturekit.numerics.inputs import Array, Function
+from lecturekit.numerics.tolerances import DEPENDENT
 
 OPENING = 1e-7  # the first step tried, as a share of the parameter
 LEEWAY = 30  # by what factor a step's response may miss the one wanted
@@ -80,7 +81,7 @@ def frame(
                 flat |= np.abs(steps) @ sensitivity > CANCELLED * response
                 given /= np.maximum(np.abs(given) @ sensitivity / response, 1)[:, None]
             steps[flat], differences[flat], gram = given[flat], 0, _without(gram, flat, response)
-        gram.flat[:: d + 1] *= 1 + 1e-13  # so that dependent slopes have a factor too
+        gram.flat[:: d + 1] *= 1 + DEPENDENT  # so that dependent slopes have a factor too
         whitening, sizes = linalg.inverse_root(gram), np.sqrt(gram.diagonal())
         basis = whitening @ steps
         inverse = linalg.solve(basis, identity(d))

@@ -15,6 +15,8 @@ from lecturekit.numerics.differences.derivatives import (
 )
 from lecturekit.numerics.inputs import Array, Function
 
+FLAT = 1e-9  # what is left of the parameters' effects along a flat direction
+
 
 @dataclass(frozen=True, eq=False)
 class Jacobian:
@@ -85,7 +87,7 @@ def jacobian(
             line = along(f, theta, base, v, rows / units, limit=stretch(v, axes))
             # What the slope would be if the parameters' effects did not cancel.
             uncancelled = np.abs(line.step) / axes @ axis_slopes
-            lines[j] = replace(line, flat=line.flat or line.slope_size < 1e-9 * uncancelled)
+            lines[j] = replace(line, flat=line.flat or line.slope_size < FLAT * uncancelled)
     return Jacobian(
         steps=np.column_stack([line.step for line in lines]),
         slopes=np.stack([line.slope for line in lines], axis=-1),

@@ -17,6 +17,8 @@ BLURRED = (
     "fourth digit. Centre any data that lie far from 0."
 )
 SHARP = 0.01  # the least jump that counts, as a share of a typical row or of the slope
+BLUR = 1e-6  # rounding error that earns a note, in the spread of one observation
+SWAMPED = 0.002  # and that earns a refusal
 
 
 def influence_root(equations: Equations, rows: Array, inverse: Array) -> Array:
@@ -46,7 +48,7 @@ def sandwich(equations: Equations, local: Linear, path: list[Array]) -> linalg.E
     wobble = influence_root(equations, wobble, local.inverse) @ local.steps.T
     exact = se <= np.maximum(np.hypot.reduce(wobble), last_digit / root_n)
     blur = np.where(exact, 0, noise(equations, local, local.steps) / (root_n * se)).max()
-    if blur > 0.002:
+    if blur > SWAMPED:
         raise NotConverged(
             f"Rounding error swamps the equations near {shown(theta)}: they subtract large "
             "numbers. Centre any data that lie far from 0.",
@@ -58,10 +60,10 @@ def sandwich(equations: Equations, local: Linear, path: list[Array]) -> linalg.E
     if not exact.any() and no_slope(lambda t: to_theta @ equations.mean(t), theta, root.T @ root):
         return unknown
     notes = [wording.NO_SPREAD] if exact.any() else []
-    if blur > 1e-6:
+    if blur > BLUR:
         notes.append(BLURRED)
     # With spare equations the rounding also enters their weights, and so the errors themselves.
-    spoilt = blur > 1e-6 and rows.shape[1] > len(theta)
+    spoilt = blur > BLUR and rows.shape[1] > len(theta)
     return linalg.blanked(root.T @ root, exact | spoilt), tuple(notes)
 
 

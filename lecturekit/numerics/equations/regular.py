@@ -20,6 +20,8 @@ NEAR = 3e-8  # how near the solution the last Jacobian is taken, in the spread o
 AGREED = 1e-6  # the relative error allowed in that Jacobian
 JACOBIANS = 30
 STEPS = 150
+QUIET = 1e-7  # the rounding error that the proof can bear
+NOISY = 1e-3  # and that the steps can
 
 
 def regular_solution(
@@ -44,7 +46,7 @@ def regular_solution(
 
         base = f(theta)
         noise = EPS * (loss * (sqrt(n) + norm(base)) + sensitivity @ np.abs(theta))
-        if not noise < (1e-7 if near else 1e-3):
+        if not noise < (QUIET if near else NOISY):
             break
         root = metric if weights is None else weights(theta) if callable(weights) else weights
         to_mean = linalg.solve(metric, identity(len(base)))
@@ -82,7 +84,8 @@ def regular_solution(
             basis, sensitivity = local.basis, local.sensitivity
             slope = (local.whitening @ local.differences).T
         # Far from the answer, Omega is mostly bias, and its weights hold theta back.
-        stages = [np.diag(gram.diagonal() ** -0.5), weights] if far else [weights]
+        by_size = np.diag(gram.diagonal() ** -0.5) if loss < linalg.SQUARED else metric
+        stages = [by_size, weights] if far else [weights]
         for stage in stages:
             tolerance = max(0.01 if far else NEAR * sqrt(n), 4 * noise)
             near = _follow(equations, path, limit, basis, to_mean @ slope, metric, stage, tolerance)

@@ -23,6 +23,7 @@ from lecturekit.numerics.equations.regular import regular_solution
 from lecturekit.numerics.equations.system import Equations, Linear, linearise, newton, squares
 from lecturekit.numerics.inputs import Array, Function, checks
 from lecturekit.numerics.minimising import descend, other_starts, over_pole
+from lecturekit.numerics.tolerances import ROUNDING
 
 PATIENCE = 100  # Newton steps, before another way is tried
 
@@ -144,7 +145,7 @@ def on_side_of_start(equations: Equations, local: Linear, path: list[Array]) -> 
     for j in np.flatnonzero(path[0] * path[-1] < 0):
         flip = np.where(np.arange(len(path[0])) == j, -1.0, 1.0)
         rows, mirrored = equations.psi(path[-1]), equations.psi(flip * path[-1])
-        if all(np.allclose(mirrored[:k], rows[:k], 1e-13, 0) for k in (8, None)):
+        if all(np.allclose(mirrored[:k], rows[:k], ROUNDING, 0) for k in (8, None)):
             path.append(flip * path[-1])
             local = replace(local, theta=flip * local.theta, steps=flip[:, None] * local.steps)
     return local

@@ -13,6 +13,8 @@ from lecturekit.numerics.inputs import Array, Box, Function
 from lecturekit.numerics.minimising import LONGEST, SETTLED, Objective, over_pole
 
 BLOCKS = 1024  # derivatives are taken of at most this many partial sums
+REDUNDANT = 1e-9  # the least singular value that makes an equation count
+SINGULAR = 1e-6  # and a direction, once the equations are whitened
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +113,11 @@ def linearise(equations: Equations, theta: Array, guess: Array | None = None) ->
     stacked = slopes.transpose(0, 2, 1).reshape(-1, r)
     units = linalg.lengths(stacked)
     _, spread, turn = np.linalg.svd(stacked / units, full_matrices=False)
-    whiten = turn / units / np.where(spread > 1e-9, spread, np.inf)[:, None]
+    whiten = turn / units / np.where(spread > REDUNDANT, spread, np.inf)[:, None]
     sizes = linalg.lengths((whiten @ slopes).reshape(-1, d)) * np.sqrt(m)
     slope = slopes.sum(axis=0)
     left, values, right = np.linalg.svd(whiten @ slope / sizes, full_matrices=False)
-    kept, right = values > 1e-6, right.T / sizes[:, None]
+    kept, right = values > SINGULAR, right.T / sizes[:, None]
     return Linear(
         theta=theta,
         mean=equations.mean(theta),

@@ -13,6 +13,10 @@ from lecturekit.numerics.equations.roots import search
 from lecturekit.numerics.equations.system import Equations, Linear, linearise, newton, squares
 from lecturekit.numerics.inputs import Array, Function, floats
 from lecturekit.numerics.minimising import minimise
+from lecturekit.numerics.tolerances import TIE
+
+STILL = 1e-8  # standard errors: a round that moves less has settled
+STALLED = 1e-5  # and so has this, if rounding keeps it from shrinking
 
 
 def given_root(weighting: ArrayLike, r: int, name: str) -> Array:
@@ -65,7 +69,7 @@ def _fixed(
     for damped, trial in [(True, lowest), (False, [start])]:
         local = newton(equations, trial, min(max_iter, 30), root, damped=damped)
         base = objective.terms(trial[-1])
-        if local is not None and objective.change(lowest[-1], base) >= -1e-9 * base[0]:
+        if local is not None and objective.change(lowest[-1], base) >= -TIE * base[0]:
             moves = [s * step for step in local.steps.T for s in (4, -4)]
             if all(objective.change(trial[-1] + move, base) >= 0 for move in moves):
                 path += trial[1:]
@@ -117,7 +121,7 @@ def _iterated(
         change = root @ (equations.mean(stage[-1]) - equations.mean(stage[0]))
         moved = float(np.sqrt(equations.counts.sum() * change @ change))  # in standard errors
         path.append(stage[-1])
-        if moved < 1e-8 or previous <= moved < 1e-5:
+        if moved < STILL or previous <= moved < STALLED:
             return local
         previous = moved
     raise NotConverged(

@@ -1,7 +1,7 @@
 """Find a verified local minimum of a sum, or say why there is none."""
 
 from lecturekit.numerics.minimising import plain_newton
-from lecturekit.numerics.minimising.damped_newton import LONGEST, SETTLED, line_search, newton
+from lecturekit.numerics.minimising.damped_newton import LONGEST, SETTLED, line_search
 from lecturekit.numerics.minimising.descent import descend, profile
 from lecturekit.numerics.minimising.diagnosis import no_minimum, require_bounded, separation
 from lecturekit.numerics.minimising.kinks import KINKS, kinks_nearby
@@ -13,28 +13,27 @@ from lecturekit.numerics.minimising.search import MAX_ITER, Minimum, minimise
 from lecturekit.numerics.minimising.starts import other_starts
 
 __all__ = [
-    "require_no_ridge",
-    "running_off",
-    "separated",
-    "separation",
-    "other_starts",
-    "no_minimum",
+    "KINKS",
     "LONGEST",
     "MAX_ITER",
     "Minimum",
-    "KINKS",
     "Objective",
     "SETTLED",
     "crossings",
     "descend",
     "expand",
+    "kinks_nearby",
     "line_search",
     "minimise",
-    "kinks_nearby",
-    "newton",
+    "no_minimum",
+    "other_starts",
     "over_pole",
     "plain_newton",
     "profile",
     "profile_limits",
     "require_bounded",
+    "require_no_ridge",
+    "running_off",
+    "separated",
+    "separation",
 ]

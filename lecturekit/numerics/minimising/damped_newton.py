@@ -6,6 +6,7 @@ from lecturekit.errors import NotConverged, shown
 from lecturekit.numerics.inputs import Array
 from lecturekit.numerics.minimising.objective import Objective, grown
 from lecturekit.numerics.minimising.quadratic import Quadratic, expand
+from lecturekit.numerics.tolerances import ROUNDING
 
 # Lengths of a move, in steps of the finite differences.
 SETTLED = 1e-5
@@ -42,11 +43,11 @@ def newton(objective: Objective, path: list[Array], max_iter: int) -> tuple[Quad
         else:
             base = objective.terms(theta)
             new, gain = line_search(objective, theta, base, move, to_wall=iteration >= 8)
-            setbacks += local.rough or gain <= 1e-14 * objective.size(base)
+            setbacks += local.rough or gain <= ROUNDING / 10 * objective.size(base)
             if gain <= 0 or setbacks > 3:
                 # Beside a kink or a wall, the smooth directions can still be given every digit.
                 rise = objective.change(theta + move, base)
-                if 0 < length < 1e-3 and rise <= 1e-15 * objective.size(base):
+                if 0 < length < 1e-3 and rise <= ROUNDING / 100 * objective.size(base):
                     path.append(theta + move)
                 return local, False
         if len(path) > max_iter:

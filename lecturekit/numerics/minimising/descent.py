@@ -8,8 +8,7 @@ from lecturekit.numerics.minimising.damped_newton import newton
 from lecturekit.numerics.minimising.nelder_mead import simplex
 from lecturekit.numerics.minimising.objective import Objective
 from lecturekit.numerics.minimising.quadratic import Quadratic
-
-ROUNDING = 1e-13  # a change in the objective that means nothing, as a share of its terms
+from lecturekit.numerics.tolerances import FELT, ROUNDING, TIE
 
 
 @np.errstate(all="ignore")
@@ -21,7 +20,7 @@ def descend(objective: Objective, path: list[Array], max_iter: int) -> tuple[Qua
         if _onto_bound(objective, path):
             continue
         if not regular and (local.rough or not local.flat.size) and not objective.endless(path):
-            slack = 0 if searched is None else 1e-9 * objective.size(searched)
+            slack = 0 if searched is None else TIE * objective.size(searched)
             if searched is None or objective.change(path[-1], searched) < -slack:
                 simplex(objective, path)
                 searched = objective.terms(path[-1])
@@ -58,7 +57,7 @@ def _onto_bound(objective: Objective, path: list[Array]) -> bool:
         trial = theta.copy()
         trial[j] = min(objective.box.low[j], objective.box.high[j], key=lambda b: abs(b - theta[j]))
         rise = objective.change(trial, base)
-        if rise <= 1e-6 * objective.size(base) < np.inf and rise <= _rounding(objective, theta):
+        if rise <= FELT * objective.size(base) < np.inf and rise <= _rounding(objective, theta):
             path.append(trial)
             return True
     return False
@@ -80,7 +79,7 @@ def _off_bound(objective: Objective, path: list[Array], max_iter: int) -> bool:
             for k in range(-14, 20):
                 trials.append(box.clip(theta + 4.0**k * move))
                 rises.append(objective.change(trials[-1], base))
-                if k >= 0 and rises[-1] > 1e-6 * objective.size(base):
+                if k >= 0 and rises[-1] > FELT * objective.size(base):
                     break
         if min(rises) < 0 and min(rises) < -4 * _rounding(objective, theta):
             path.append(trials[np.argmin(rises)])

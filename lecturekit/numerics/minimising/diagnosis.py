@@ -18,6 +18,7 @@ from lecturekit.numerics.minimising.nelder_mead import spanning
 from lecturekit.numerics.minimising.objective import Objective, grown
 from lecturekit.numerics.minimising.quadratic import Quadratic
 from lecturekit.numerics.minimising.refusals import separated
+from lecturekit.numerics.tolerances import LEVEL, NEGLIGIBLE, TINY
 from lecturekit.numerics.wording import (
     agreeing,
     irregular,
@@ -26,6 +27,10 @@ from lecturekit.numerics.wording import (
     on_boundary,
     runs_off,
 )
+
+QUIET = 1e-8  # the rounding error that an objective may have, as a share of its terms
+REACHED = 1e-4  # what is left of the way to a bound that has all but been reached
+OFFSET = 1e-3  # the least singular value of unit slopes that do not offset each other
 
 
 def at_wall(objective: Objective, path: list[Array], names: Sequence[str]) -> bool:
@@ -60,7 +65,7 @@ def pole(objective: Objective, path: list[Array]) -> Array | None:
     back = np.sign(back) * np.maximum(2.0**-50 * np.abs(back), 2 * np.spacing(np.abs(theta)))
     for move in [*np.diag(back), back]:
         costs = np.diff([objective.change(theta + 64**k * move, base) for k in range(4)])
-        if 1e-12 * objective.size(base) < costs.min() and costs.max() < 2 * costs.min():
+        if NEGLIGIBLE * objective.size(base) < costs.min() and costs.max() < 2 * costs.min():
             return np.asarray(move)
     return None
 
@@ -105,7 +110,7 @@ def explore(
     travel = theta - path[0]
     if objective.size(base) > 1e300:  # only overflow has stopped the search
         raise no_minimum(objective, path, involved(travel[:, None], np.ones(len(theta)), names))
-    slack = 1e-11 * objective.size(base) + 10 * objective.noise(theta)
+    slack = LEVEL * objective.size(base) + 10 * objective.noise(theta)
     slack += objective.negligible(path[0]) if local.rough else 0
     # At an exact fit any move is felt, so the start must say how far is far.
     exact = local.rough and objective.size(base) <= objective.negligible(path[0])
@@ -125,7 +130,7 @@ def explore(
 
     if kinked:
         basis, flat = spanning(objective, theta, np.diag(reaches))
-        rays = [travel / max(np.abs(travel / distances).max(), 1e-300), *np.diag(distances)]
+        rays = [travel / max(np.abs(travel / distances).max(), TINY), *np.diag(distances)]
         rays += list(64 * basis.T)
         if not flat.size and all(worse(ray) and worse(-ray) for ray in rays if ray.any()):
             return None  # a plain kink, where refitting would be slow and tell nothing
@@ -194,14 +199,14 @@ def explore(
 def require_quiet(objective: Objective, path: list[Array], names: Sequence[str]) -> None:
     """Raise if the search has only found a dip in the rounding error."""
     theta = path[-1]
-    tolerance = 1e-8 * objective.size(objective.terms(theta)) + objective.negligible(path[0])
+    tolerance = QUIET * objective.size(objective.terms(theta)) + objective.negligible(path[0])
     if objective.noise(theta) <= tolerance:
         return
     if gone := _gone(path, names):
         raise no_minimum(objective, path, gone)
     for j, name in enumerate(names):
         for bound in (objective.box.low[j], objective.box.high[j], 0):
-            if abs(theta[j] - bound) < 1e-4 * abs(path[0][j] - bound) < np.inf:
+            if abs(theta[j] - bound) < REACHED * abs(path[0][j] - bound) < np.inf:
                 limit = f"{bound:.6g}, where rounding error swamps the function."
                 raise no_minimum(objective, path, [name], f"{limit} Fit the model of that limit.")
     raise NotConverged(
@@ -220,7 +225,7 @@ def require_no_valley(objective: Objective, path: list[Array], names: Sequence[s
     slopes = np.nan_to_num(local.slopes[:, inside], posinf=0, neginf=0)
     if 1 < inside.sum() < len(slopes) and slopes.any(axis=0).all():
         _, values, directions = np.linalg.svd(slopes / lengths(slopes), full_matrices=False)
-        if values[-1] < 1e-3 and objective.size(objective.terms(path[-1])) > objective.negligible(
+        if values[-1] < OFFSET and objective.size(objective.terms(path[-1])) > objective.negligible(
             path[0]
         ):
             tied = listed(list(compress(compress(names, inside), abs(directions[-1]) > 0.01)))

@@ -23,9 +23,9 @@ EXCESS = 0.15  # the least curvature from many kinks that counts, as a share of 
 def kinks_nearby(objective: Objective, local: Quadratic) -> bool:
     """Whether there are kinks within the range over which the estimate varies."""
     n, k = objective.n, len(local.gradient)
-    se, gram = _errors(objective, local)
     if n > max(FEW, 50 * k):
-        return _in_bulk(objective, local, np.maximum(se, local.steps))
+        return not abs(local.excess) < EXCESS / (4 * k) and _in_bulk(objective, local)
+    se, gram = _errors(objective, local)
     z = 3 * se * mixtures(k)[0]
     move, slope = local.basis @ z, np.sqrt(abs(z @ gram @ z) / n)
     return n > 2 and breaks(lambda t: objective.terms(local.theta + t * move), 1, SHARP * slope)
@@ -55,14 +55,14 @@ def _excess(objective: Objective, local: Quadratic) -> Callable[[Array], float]:
     return excess
 
 
-def _in_bulk(objective: Objective, local: Quadratic, distances: Array) -> bool:
+def _in_bulk(objective: Objective, local: Quadratic) -> bool:
     """Whether many kinks add up to curvature.
 
     A smooth function departs from its parabola four times as much at twice the distance; kinks
     add the same share at both.
     """
-    k, excess = len(distances), _excess(objective, local)
-    return not abs(excess(distances * mixtures(k)[0])) < EXCESS / (4 * k) and any(
+    excess = _excess(objective, local)
+    return any(
         abs(near := excess(z)) > EXCESS and 0.5 < excess(2 * z) / near < 1.6
-        for z in np.diag(distances)
+        for z in np.diag(np.maximum(_errors(objective, local)[0], local.steps))
     )

@@ -1,13 +1,15 @@
 """Minimise without derivatives: adaptive Nelder-Mead (Gao and Han 2012), restarted."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from lecturekit.errors import NotConverged, shown
-from lecturekit.numerics import linalg
-from lecturekit.numerics.differences import STRETCH, exact, whitened
+from lecturekit.numerics.differences import Irregular, frame
 from lecturekit.numerics.inputs import Array
 from lecturekit.numerics.minimising.damped_newton import line_search
 from lecturekit.numerics.minimising.objective import Objective
+from lecturekit.numerics.tolerances import NEGLIGIBLE
 
 
 @np.errstate(all="ignore")
@@ -49,7 +51,7 @@ def simplex(objective: Objective, path: list[Array]) -> None:
             options={
                 "initial_simplex": corners + next(aside, 0),
                 "adaptive": k > 1,
-                "xatol": 1e-12 * 10.0**idle,
+                "xatol": NEGLIGIBLE * 10.0**idle,
                 "fatol": np.inf,
                 "maxfev": 500 * k,
             },
@@ -61,7 +63,7 @@ def simplex(objective: Objective, path: list[Array]) -> None:
         gain = -objective.change(new, base)
         if gain > 0:
             path.append(new)
-        slight = gain <= 1e-12 * objective.size(base) + 4 * objective.noise(new) + nothing
+        slight = gain <= NEGLIGIBLE * objective.size(base) + 4 * objective.noise(new) + nothing
         idle = idle + 1 if slight else 0
         if idle >= min(2 * k, 5):
             return
@@ -83,23 +85,19 @@ def spanning(objective: Objective, theta: Array, axes: Array) -> tuple[Array, Ar
     Also returns those that seem not to move them at all, and then `axes` itself comes first.
     The differences are short, so that few kinks fall within them.
     """
-    root_counts, basis = np.sqrt(objective.counts)[:, None], axes
-    wanted = 0.1 * np.linalg.norm(root_counts.T * objective.terms(theta))
-    for _ in range(6):
-        steps = exact(theta[:, None], basis * 2.0**-16)
-        slopes = [objective.terms(theta + h) - objective.terms(theta - h) for h in steps.T]
-        root = root_counts * np.nan_to_num(np.transpose(slopes), posinf=0, neginf=0) / 2
-        basis = steps * wanted / np.linalg.norm(root, axis=0)
-        longest = STRETCH * axes.sum(axis=1, keepdims=True)
-        flat = ~(np.abs(basis) <= longest).all(axis=0) | ~basis.any(axis=0)
-        if flat.any():
-            return axes, steps[:, flat]
-        if whitened(root, list(steps.T)) is None:
-            break
-        r = linalg.triangle(root)
-        r[np.diag_indices(len(r))] += np.copysign(1e-5 * np.linalg.norm(r, axis=0), np.diag(r))
-        basis = wanted * steps @ np.linalg.inv(r)
-    return basis, axes[:, :0]
+    base = objective.terms(theta)
+    wanted, k = 0.1 * objective.level(base), axes.shape[1]
+
+    def terms(z: Array) -> Array:  # beside a wall, go by the terms that remain
+        values = objective.terms(theta + axes @ z)
+        return np.where(np.isfinite(values), values, base)
+
+    with suppress(Irregular, ZeroDivisionError):
+        first, weights = np.eye(k) * (1 / wanted), objective.root_counts
+        local = frame(terms, np.zeros(k), base, wanted / 2**16, first, weights)
+        basis = axes @ local.basis.T * wanted
+        return axes if local.flat.any() else basis, basis[:, local.flat]
+    return axes, axes[:, :0]
 
 
 def _finite(objective: Objective, theta: Array) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lecturekit.numerics.inputs import Array, Box, Function
+from lecturekit.numerics.tolerances import NEGLIGIBLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ class Objective:
 
     def negligible(self, start: Array) -> float:
         """Rounding error that lingers when terms tend to 0 by cancelling, as in log(1 + tiny)."""
-        return 1e-12 * min(self.size(self.terms(start)), self.counts.sum())
+        return NEGLIGIBLE * min(self.size(self.terms(start)), self.counts.sum())
 
     def endless(self, path: list[Array]) -> bool:
         """Whether the terms have all vanished and stay so far beyond, as under separation."""
@@ -131,9 +132,9 @@ class Objective:
 
 
 @np.errstate(all="ignore")
-def grown(path: list[Array]) -> NDArray[np.bool_]:
-    """Which parameters have grown a millionfold along `path`."""
-    return np.asarray((np.abs(path[-1]) > 1e6 * np.abs(path[0])) & (path[0] != 0))
+def grown(path: list[Array], factor: float = 1e6) -> NDArray[np.bool_]:
+    """Which parameters have grown by this factor along `path`."""
+    return np.asarray((np.abs(path[-1]) > factor * np.abs(path[0])) & (path[0] != 0))
 
 
 def over_pole(cost: Callable[[Array], float], theta: Array, new: Array) -> bool:

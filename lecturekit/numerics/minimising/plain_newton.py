@@ -8,9 +8,12 @@ from lecturekit.errors import NotConverged, shown
 from lecturekit.numerics import wording
 from lecturekit.numerics.differences import central, exact, involved, probe
 from lecturekit.numerics.inputs import Array, Function
+from lecturekit.numerics.tolerances import DEPENDENT
 
 STEP = 1e-3  # standard errors, over which the Hessian is checked against the score
 ADVICE = "Try a start nearer the maximum, or mle, which guards its steps."
+STILL = 1e-8  # standard errors: a step that is shorter has settled
+STALLED = 1e-5  # and so has this, if rounding keeps it from shrinking
 
 
 @np.errstate(all="ignore")
@@ -23,7 +26,7 @@ def require_step(score: Array, hessian: Array, path: list[Array], names: Sequenc
     scale = np.sqrt(np.abs(np.diag(hessian)))
     scale[scale == 0] = 1
     _, singular, directions = np.linalg.svd(hessian / scale / scale[:, None])
-    null = directions[singular < 1e-13]
+    null = directions[singular < DEPENDENT]
     if not len(null):
         return
     level = np.abs(null @ (score / scale)).max() <= 1e-9 * (1 + np.abs(score / scale).max())
@@ -49,8 +52,8 @@ def settled(path: list[Array], hessians: list[Array]) -> bool:
     steps = np.diff(path[-3:], axis=0)
     steps[np.abs(steps) <= 2 * np.spacing(np.abs(path[-1]))] = 0
     lengths = np.sqrt(np.abs(np.sum(steps @ after * steps, axis=1)))  # in standard errors
-    at_rounding = len(lengths) == 2 and lengths[0] <= lengths[1] < 1e-5
-    return bool(lengths[-1] < 1e-8 or at_rounding)
+    at_rounding = len(lengths) == 2 and lengths[0] <= lengths[1] < STALLED
+    return bool(lengths[-1] < STILL or at_rounding)
 
 
 def covariance(score: Function, hessian: Array, path: list[Array]) -> Array:

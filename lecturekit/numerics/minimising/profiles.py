@@ -17,6 +17,7 @@ from lecturekit.numerics.minimising.objective import Objective
 
 QUIET = 1e-7  # the rounding error that a search may meet in the log-likelihood
 SOLVED = 2e-8  # the relative error left in the fall, over the root of the sample size
+BRACKET = 1e-11  # the share of its bracket to which the careful search finds a limit
 
 
 def crossings(
@@ -46,7 +47,7 @@ def crossings(
             outer = float(np.clip(centre + sign * scale * 2.0 ** (k + k * k // 16), low, high))
             now = excess(outer)
             if now > 0:
-                tolerance = 1e-11 * abs(outer - inner)
+                tolerance = BRACKET * abs(outer - inner)
                 return float(brentq(excess, inner, outer, xtol=tolerance, maxiter=500))
             levelled_off = k > 8 and now - before < 1e-3 * min(-now, 1 + now)
             if outer == bound or levelled_off:
@@ -141,7 +142,7 @@ def _regular_limits(
     basis, top = linalg.solve(dual.T, identity(len(theta))), objective.terms(theta)
     basis[1:, j] = 0
     noise = linalg.EPS * (objective.level(top) + np.abs(dual).sum(axis=0) @ np.abs(theta))
-    if not noise < 1e-9:
+    if not noise < QUIET / 100:
         raise Irregular
     parabola = sqrt(2 * drop) * identity(len(theta))[0]
     high = _regular_limit(objective, theta, top, basis, 4 * sqrt(noise), drop, parabola)

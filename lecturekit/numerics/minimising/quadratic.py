@@ -18,6 +18,9 @@ from lecturekit.numerics.differences import (
 from lecturekit.numerics.inputs import Array
 from lecturekit.numerics.minimising.objective import Objective
 
+SINGULAR = 1e-4  # the least eigenvalue that counts, in a Hessian whose diagonal is about 1
+VANISHED = 1e-3  # the spread, in steps of the differences, of scores that are all but 0
+
 
 @dataclass(frozen=True, eq=False)
 class Quadratic:
@@ -37,13 +40,14 @@ class Quadratic:
     flat: Array  # (d, any): directions in which the objective does not change
     gradient_error: float = 0.0
     hessian_error: float = 0.0
+    excess: float = np.nan  # of the curvature over a wide probe, as a share of the Hessian's
     rough: bool = False  # a kink, a jump, a wall or noise hides a derivative
     straight: bool = False  # in some direction no term curves, as between two kinks
 
     @property
     def resolution(self) -> float:
         """The size below which an eigenvalue of the Hessian may as well be zero."""
-        return max(1e-4, 5 * self.hessian_error)
+        return max(SINGULAR, 5 * self.hessian_error)
 
     @property
     def invertible(self) -> bool:
@@ -71,7 +75,7 @@ class Quadratic:
         step = np.linalg.norm(self.basis * self.steps, axis=1)
         spread = np.sqrt(np.diag(cov) * counts.sum())
         rounding = (spread < 16 * np.spacing(np.abs(self.theta))).any()
-        return linalg.blanked(cov, (spread < 1e-3 * step) | rounding)
+        return linalg.blanked(cov, (spread < VANISHED * step) | rounding)
 
 
 @np.errstate(all="ignore")

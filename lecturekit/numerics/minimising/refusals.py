@@ -6,18 +6,23 @@ import numpy as np
 
 from lecturekit.numerics import linalg, wording
 from lecturekit.numerics.differences import (
+    OPENING,
     Irregular,
     central,
     exact,
     frame,
     involved,
-    jacobian,
     mixtures,
 )
 from lecturekit.numerics.inputs import Array, Box, Function
+from lecturekit.numerics.tolerances import ROUNDING, TINY
 
-UNCHANGED = 1e-10  # as a share of the change that the parameters would make one by one
+UNCHANGED = 3e-12  # as a share of the values
 DEAD = 1e-6  # what is left of a term or a slope that has vanished, as a share of its start
+STEP = 1e-5  # of the central differences, as a share of the values
+PRICE = 1e-6  # on the weights of the slopes, or huge ones would magnify rounding errors
+FADING = 1e-4  # a term this small may go on to overflow, or to 0 * log(0)
+DRIFT = 1e-8  # the rise in a term that the ray's own error may cause, for each unit along it
 
 
 def require_no_ridge(f: Function, start: Array, end: Array, names: Sequence[str]) -> None:
@@ -25,29 +30,32 @@ def require_no_ridge(f: Function, start: Array, end: Array, names: Sequence[str]
 
     It must be the model's doing, so `f` must have a flat direction beside `start` too.
     """
-    local, base = jacobian(f, end), f(end)
-    beside = start + 16 * local.axes * mixtures(len(end))[0]
-    if not (local.flat.any() and local.smooth and jacobian(f, beside).flat.any()):
+    base = f(end)
+    size = linalg.norm(base)
+    try:
+        local = frame(f, end, base, OPENING * size)
+        # Moves that change f by a few hundredths, or would do if their parts did not cancel.
+        axes = np.where(local.sensitivity > 0, size / local.sensitivity, 1 + np.abs(end)) / 32
+        beside = start + axes * mixtures(len(end))[0]
+        if not (local.flat.any() and frame(f, beside, f(beside), OPENING * size).flat.any()):
+            return
+    except Irregular:
         return
-    slopes, steps = local.slopes[:, ~local.flat], local.steps[:, ~local.flat]
-    back = steps @ np.linalg.pinv(slopes)
 
     def level(move: Array) -> bool:
         if np.count_nonzero(move) == 1:  # a plateau or a step would end somewhere
             far = np.sign(move) * (1 + np.abs(end))
-            return all((f(end + size * far) == base).all() for size in (0.5, 1e3, 1e9))
+            return all((f(end + times * far) == base).all() for times in (0.5, 1e3, 1e9))
         point = end + move
-        apart = sum(linalg.norm(f(end + part / 32) - base) * 32 for part in np.diag(move))
         for _ in range(12):  # Gauss-Newton steps back onto the ridge
-            if linalg.norm(gap := f(point) - base) < UNCHANGED * apart:
-                return bool(np.abs((point - end) / local.axes).max() > 8)
-            point = point - back @ gap
+            if linalg.norm(gap := f(point) - base) < UNCHANGED * size:
+                return bool(np.abs((point - end) / axes).max() > 0.5)
+            point = point - local.project(gap) @ local.basis
         return False
 
-    flat = local.steps[:, local.flat]
-    moves = 16 * flat / np.abs(flat / local.axes[:, None]).max(axis=0)
-    if all(level(move) and level(-move) for move in moves.T):
-        raise wording.not_identified(involved(moves, local.axes, names))
+    moves = [way / np.abs(way / axes).max() for way in local.basis[local.flat]]
+    if all(level(move) and level(-move) for move in moves):
+        raise wording.not_identified(involved(np.transpose(moves), axes, names))
 
 
 def running_off(
@@ -63,31 +71,32 @@ def running_off(
     start, base = path[0], terms(path[0])
     size, typical = linalg.norm(base), np.abs(base).mean()
     try:
-        local = frame(terms, start, base, 1e-7 * size)
-        steps = exact(start, 1e-5 * size * local.basis[~local.flat])
-        slopes = central(terms, start, base, steps, base)[0] / (2e-5 * size)
+        local = frame(terms, start, base, OPENING * size)
+        steps = exact(start, STEP * size * local.basis[~local.flat])
+        slopes = central(terms, start, base, steps, base)[0] / (2 * STEP * size)
         if not slopes.size:
             return []
-        # The last row is a small price on the weights, or huge ones would magnify rounding errors.
-        priced = np.vstack([slopes, 1e-6 * np.linalg.norm(slopes, axis=0)])
+        priced = np.vstack([slopes, PRICE * np.linalg.norm(slopes, axis=0)])
         way = -slopes @ (1 + nnls(priced, np.append(-slopes.sum(axis=1), 0))[0])
     except (Irregular, ValueError, RuntimeError):
         return []
     if not linalg.norm(way) > 1e-3:
         return []
-    ray = way @ steps * typical / (1e-5 * size * np.abs(way @ slopes).max())
+    for axis in local.inverse[:, ~local.flat]:  # one parameter alone is the plainest cause
+        if abs((along := axis @ slopes).sum()) > (1 - DRIFT) * np.abs(along).sum():
+            way = -np.sign(along.sum()) * axis
+            break
+    ray = way @ steps * typical / (STEP * size * np.abs(way @ slopes).max())
     if box and not box.holds(path[-1] + 1e9 * ray):
         return []
     for origin in (path[-1], start):
         latest, falls = terms(origin), []
-        for t in 3.0 ** np.arange(-1, 14):
-            if not np.isfinite(now := terms(origin + t * ray)).any():
-                return []
-            # A term that has nearly vanished may go on to overflow, or to 0 * log(0).
+        for t in 0.4 * 3.0 ** np.arange(15):
+            now = terms(origin + t * ray)
             now = np.where(
-                np.isfinite(now) | (np.abs(latest) > 1e-4 * min(typical, 1)), now, latest
+                np.isfinite(now) | (np.abs(latest) > FADING * min(typical, 1)), now, latest
             )
-            if not (now - latest).max() <= 1e-8 * t * np.abs(latest).mean() + 1e-14 * min(
+            if not (now - latest).max() <= DRIFT * t * np.abs(latest).mean() + ROUNDING * min(
                 typical, 1
             ):
                 return []
@@ -96,7 +105,7 @@ def running_off(
     if not abs(falls[-1]) < sum(falls) / 100:
         return []
     path.append(path[-1] + 1000 * ray)
-    return involved(ray[:, None], 1 / local.sensitivity.clip(1e-300), names)
+    return involved(ray[:, None], 1 / local.sensitivity.clip(TINY), names)
 
 
 def separated(before: Array, after: Array) -> bool:

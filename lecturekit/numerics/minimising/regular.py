@@ -15,10 +15,11 @@ from lecturekit.numerics.inputs import Array
 from lecturekit.numerics.linalg import EPS, norm
 from lecturekit.numerics.minimising.objective import Objective
 from lecturekit.numerics.minimising.quadratic import Quadratic, hessian
+from lecturekit.numerics.tolerances import NEGLIGIBLE
 
 MEMORY = 8  # secant pairs
 AGREED = 6e-6  # the relative error that a probe may find in the Hessian
-BIAS = 1e-4  # the error allowed in the estimate, beside that in the covariance
+BIAS = 3e-4  # the error allowed in the estimate, beside that in the covariance
 PARABOLIC = 0.05  # how far from its parabola the objective may be, at a quarter of an error
 MANY = 6  # parameters, from which the Hessian is first tried with one call an entry
 
@@ -40,7 +41,7 @@ def approach(objective: Objective, path: list[Array], max_iter: int) -> tuple[Ar
     previous, setbacks = 0.0, 0
     for _ in range(min(max_iter - 1, 60 + 2 * d)):
         noise = EPS * (level + sensitivity.dot(np.abs(theta)))
-        if not (1e-12 * opening < level < np.inf and setbacks < 8):
+        if not (NEGLIGIBLE * opening < level < np.inf and setbacks < 8):
             break
         response = 4 * sqrt(noise * max(unit, level / sqrt(n) / 10))
         local = frame(objective.terms, theta, base, response, basis, weights)
@@ -102,9 +103,12 @@ def _line_search(
         share = rise / (t * slope)  # of the gain that the slope promised; 1/2 at the minimum
         if -np.inf < rise < lowest and not objective.parted(theta, new):
             lowest, best = rise, (new, terms, blocked)
-            if share < 0.7 or not growth or -slope < 100 * noise:
+            if 0.35 < share < 0.6 or not growth or -slope < 100 * noise:
                 break
-            t, growth = t * min(growth, 0.5 / max(1 - share, 1e-9)), 2 * growth
+            t, growth = (
+                t * min(growth, 0.5 / max(1 - share, 1e-9)),
+                2 * growth if share > 0.5 else 0,
+            )
         elif best:
             break
         else:
@@ -129,7 +133,7 @@ def certify(objective: Objective, path: list[Array], basis: Array, unit: float) 
         # Rounding favours the long step, all the more if the terms share a part such as log Gamma.
         # The short one suits a one-sided formula, and slips between the knots of Huber's loss.
         short = sqrt(noise * sqrt(n / len(base)) / (AGREED / 6))
-        long = max((noise * n) ** 0.25, 2 * short)
+        long = max((noise * min(n, 2000 + n / 8)) ** 0.25, 2 * short)
         h = ([short, long, 8 * long] if d >= MANY else [long, short, 8 * long])[gear]
         steps = exact(theta, h * basis)
         spans, ahead, behind = central(objective.terms, theta, base, steps, counts)
@@ -165,7 +169,7 @@ def certify(objective: Objective, path: list[Array], basis: Array, unit: float) 
             continue
         u = mixtures(d)[1] / 4
         up, down = (objective.change(theta + s * u @ basis, base) / unit for s in (1, -1))
-        if not abs(16 * (up + down) - 1) < PARABOLIC:
+        if not abs(excess := 16 * (up + down) - 1) < PARABOLIC:
             break
         third = 192 * abs(up - down + 2 * u @ z) + 1 / sqrt(n)  # the Hessian's rate of change
         if length * third < 2 * _accuracy(n, d):
@@ -179,6 +183,7 @@ def certify(objective: Objective, path: list[Array], basis: Array, unit: float) 
                 steps=np.full(d, 0.002 * sqrt(n * unit)),
                 axes=0.002 * sqrt(n) / sensitivity,
                 flat=np.empty((d, 0)),
+                excess=excess,
             )
     raise Irregular
 

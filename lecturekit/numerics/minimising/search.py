@@ -15,11 +15,12 @@ from lecturekit.numerics.minimising.corners import cornered, settle
 from lecturekit.numerics.minimising.damped_newton import newton, unsettled
 from lecturekit.numerics.minimising.descent import descend
 from lecturekit.numerics.minimising.kinks import KINKS, fleeting, kinks_nearby
-from lecturekit.numerics.minimising.objective import Objective
+from lecturekit.numerics.minimising.objective import Objective, grown
 from lecturekit.numerics.minimising.quadratic import Quadratic, expand
 from lecturekit.numerics.minimising.refusals import require_no_ridge, running_off
 from lecturekit.numerics.minimising.regular import approach, certify
 from lecturekit.numerics.minimising.starts import other_starts
+from lecturekit.numerics.tolerances import TIE
 
 MAX_ITER = 500
 CALLS = 4  # of the objective, for each iteration allowed and each entry of the Hessian
@@ -110,15 +111,25 @@ def _rationed_search(
 def _from_elsewhere(objective: Objective, failed: list[Array], max_iter: int) -> Minimum | None:
     """A regular minimum from another start: no higher than the `failed` path, or beside a pole."""
     start, base = failed[0], objective.terms(failed[0])
-    ceiling = objective.change(failed[-1], base) - 1e-9 * objective.size(base)
+    ceiling = objective.change(failed[-1], base) - TIE * objective.size(base)
     if diagnosis.separation(objective, failed):
         return None
 
-    def cost(point: Array) -> float:
-        return np.inf if objective.parted(start, point) else objective.change(point, base)
+    back = diagnosis.pole(objective, failed)
+    pole = back is not None
 
-    pole = diagnosis.pole(objective, failed) is not None
+    def nearer(point: Array, share: float) -> bool:
+        """Whether `point` is within this share of the start's distance from the pole."""
+        gaps = np.abs(point - failed[-1]) < share * np.abs(start - failed[-1])
+        return back is not None and bool(gaps[back != 0].all())
+
+    def cost(point: Array) -> float:
+        barred = nearer(point, 1) or objective.parted(start, point)
+        return np.inf if barred else objective.change(point, base)
+
     for other in [*other_starts(cost, start), failed[-1]]:
+        if nearer(other, 1):
+            continue
         path, local = [start, other], None
         with suppress(Irregular):
             basis, unit, flat = approach(objective, path, max_iter)
@@ -129,7 +140,7 @@ def _from_elsewhere(objective: Objective, failed: list[Array], max_iter: int) ->
             with suppress(NotConverged):
                 found, regular = newton(objective, path := [start, other], 25)
                 local = found if regular and not objective.box.touches(path[-1]).any() else None
-        if local is not None:
+        if local is not None and not nearer(path[-1], 1 / 30):
             best = _regular(objective, path, local)
             if objective.change(best.theta, base) < ceiling:
                 return best
@@ -153,24 +164,27 @@ def _without_huge_terms(
 def _search(
     objective: Objective, path: list[Array], names: Sequence[str], max_iter: int
 ) -> Minimum:
-    """Descend from the end of `path`, and judge the point reached."""
-    given = len(path)
-    try:
-        basis, unit, flat = approach(objective, path, max_iter - given + 1)
-        if flat:
-            require_no_ridge(objective.terms, path[0], path[-1], names)
-            raise Irregular
-        near = len(path)
-        with suppress(Irregular):
+    """Descend from the end of `path`: quickly if that proves a minimum or none, else carefully."""
+    kept, flat = len(path), False
+    with suppress(Irregular):
+        basis, unit, flat = approach(objective, path, max_iter - kept + 1)
+        if not flat:
+            kept = len(path) if objective.change(path[-1], objective.terms(path[0])) < 0 else kept
             local = certify(objective, path, basis, unit)
             if len(path) <= max_iter + 1:
                 return _regular(objective, path, local)
-        given = near if objective.change(path[near - 1], objective.terms(path[0])) < 0 else given
-    except Irregular:
-        pass
     if running := running_off(objective.terms, path, names, objective.box):
         raise diagnosis.no_minimum(objective, path, running)
-    del path[given:]
+    if flat:
+        require_no_ridge(objective.terms, path[0], path[-1], names)
+    del path[kept:]
+    return _carefully(objective, path, names, max_iter)
+
+
+def _carefully(
+    objective: Objective, path: list[Array], names: Sequence[str], max_iter: int
+) -> Minimum:
+    """Descend past bounds, kinks and walls, and judge the point reached."""
     lower = None
     for rounds_left in reversed(range(4)):
         try:
@@ -189,6 +203,8 @@ def _search(
         moved = kinked and settle(objective, path, names, at_wall)
         if moved and rounds_left and not (at_wall and diagnosis.at_wall(objective, path, names)):
             continue
+        if at_wall and not grown(path, 1e3).any():  # the balance of slopes and walls is the proof
+            break
         lower = diagnosis.explore(
             objective,
             path,

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 from lecturekit.numerics import linalg
 from lecturekit.numerics.inputs import Array
 from lecturekit.numerics.linalg import Errors, unknown
+from lecturekit.numerics.tolerances import INVOLVED, TIE
 from lecturekit.numerics.wording import NO_SPREAD
+
+UNSEEN = 1e-10  # the share of the largest density below which a direction has none
 
 
 @np.errstate(over="ignore", invalid="ignore")  # an Estimate says when that has happened
@@ -32,7 +35,7 @@ def least_squares_errors(
     rows, residuals = q() * shares[:, None], residuals * shares
     cov = linalg.sandwich(np.eye(d), rows * residuals[:, None], counts, root)
     # A row of leverage 1 has residual 0 whatever its variance.
-    alone = _moved(root, rows[(counts > 0) & ((rows**2).sum(axis=1) > 1 - 1e-9)].T)
+    alone = _moved(root, rows[(counts > 0) & ((rows**2).sum(axis=1) > 1 - TIE)].T)
     note = "A coefficient that rests on a single observation has no sandwich standard error."
     return linalg.blanked(cov, alone), (note,) if alone.any() else ()
 
@@ -67,8 +70,8 @@ def powell_errors(
     rows, density = q[near], kernel * (free / spread)[near]
     # A direction that only the kernel's tails reach has not been measured.
     values, vectors = np.linalg.eigh(rows.T * (density * close) @ rows)
-    seen = values > 1e-10 * values[-1]
-    inverse = np.linalg.pinv(rows.T * density @ rows, 1e-10, hermitian=True)
+    seen = values > UNSEEN * values[-1]
+    inverse = np.linalg.pinv(rows.T * density @ rows, UNSEEN, hermitian=True)
 
     # The squared scores have mean tau (1 - tau) at each x only if the quantile is linear in x.
     above, below = tau**2, (1 - tau) ** 2
@@ -120,4 +123,4 @@ def _spread(q: Array, sizes: Array, counts: Array, zero: NDArray[np.bool_]) -> A
 
 def _moved(root: Array, directions: Array) -> NDArray[np.bool_]:
     """Which coefficients change along any of these unit vectors in the coordinates of q."""
-    return np.abs(root @ directions).max(axis=1, initial=0) > 1e-6 * linalg.lengths(root.T)
+    return np.abs(root @ directions).max(axis=1, initial=0) > INVOLVED * linalg.lengths(root.T)

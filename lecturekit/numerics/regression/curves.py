@@ -22,6 +22,11 @@ from lecturekit.numerics.minimising import (
     separation,
 )
 from lecturekit.numerics.regression.levenberg_marquardt import Tangent, approach, certify
+from lecturekit.numerics.tolerances import TIE
+
+STRAIGHT = 1e-9  # the bend, beside the change, of a parameter that enters linearly
+SETTLED = 1e-8  # the share of the residuals that one more step may explain
+SQUARE = 1e-3  # the same, at a minimum that the general search has proved
 
 
 @np.errstate(all="ignore")
@@ -45,10 +50,10 @@ def fit_curve(
     squares = Objective(lambda beta: ((y - g(beta)) / unit) ** 2, np.ones(len(y)), box, 1, binary)
     verdict = None
     try:
-        if flat:
-            require_no_ridge(g, start, path[-1], names)
         if moved := running_off(squares.terms, path, names):
             raise no_minimum(squares, path, moved)
+        if flat:
+            require_no_ridge(lambda beta: y - g(beta), start, path[-1], names)
         if len(path) < max_iter and (tangent := _polished(g, y, squares, path)):
             return path, tangent
     except EstimationError as error:
@@ -79,7 +84,7 @@ def _from_elsewhere(
 
     def straight(move: Array) -> bool:
         up, down = g(beside + move) - g(beside), g(beside - move) - g(beside)
-        return bool(linalg.length(up + down) <= 1e-9 * linalg.length(up) + 1e-14 * abs(up).max())
+        return bool(linalg.length(up + down) <= STRAIGHT * linalg.length(up))
 
     linear: list[int] = []
     for j in range(len(start)):
@@ -99,7 +104,7 @@ def _from_elsewhere(
     def cost(point: Array) -> float:
         return squares.change(point, np.zeros(1))
 
-    best, lowest = None, cost(failed[-1]) * (1 - 1e-9)
+    best, lowest = None, cost(failed[-1]) * (1 - TIE)
     for other in other_starts(cost, start, set(range(len(start))) - set(linear), settle):
         path = [start, other]
         with suppress(Irregular):
@@ -108,7 +113,7 @@ def _from_elsewhere(
         if _parted(g, start, path[-1]):
             continue
         if cost(path[-1]) < lowest and (tangent := _polished(g, y, squares, path)):
-            best, lowest = (path, tangent), cost(path[-1]) * (1 - 1e-9)
+            best, lowest = (path, tangent), cost(path[-1]) * (1 - TIE)
     return best
 
 
@@ -151,10 +156,10 @@ def _polished(
             path.append(beta)
         z, length, size = whitening @ (q.T @ residuals), explained, left
         tangent = Tangent(local.slopes, local.steps, whitening, size <= floor)
-        settled = length <= 1e-8 * size + 4 * floor and np.abs(z).max() < 1e-2
+        settled = length <= SETTLED * size + 4 * floor and np.abs(z).max() < 1e-2
         beta = beta + local.steps @ z
     # If the residuals are not at right angles to the tangent, it is the slope of g that is 0.
-    if tangent is None or not (settled or (proved and length < 1e-3 * size)):
+    if tangent is None or not (settled or (proved and length < SQUARE * size)):
         return None
     if tangent.exact:
         return tangent

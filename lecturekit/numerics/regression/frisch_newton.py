@@ -7,6 +7,7 @@ orthogonal with mean square 1, counting repeats.
 import numpy as np
 
 from lecturekit.numerics.inputs import Array
+from lecturekit.numerics.tolerances import TINY
 
 
 def approach(q: Array, y: Array, counts: Array, tau: float) -> Array:
@@ -18,7 +19,7 @@ def approach(q: Array, y: Array, counts: Array, tau: float) -> Array:
     if 4 * keep < m:
         gamma = _pilot(q, y, counts, tau, gamma)
     residuals = _clipped(y - q @ gamma, 1e4)
-    distance = np.abs(residuals) / (np.sqrt(np.einsum("ij,ij->i", q, q)) + 1e-300)
+    distance = np.abs(residuals) / (np.sqrt(np.einsum("ij,ij->i", q, q)) + TINY)
 
     # Merge the rows surely above the fit into one, and those surely below into another.
     unsure = np.zeros(m, dtype=bool)

@@ -19,6 +19,7 @@ from lecturekit.numerics.regression.whitening import whiten
 LEVEL = 1e-13  # a sum this small, as a share of its terms, is 0
 HIDDEN = "Rounding error hides the minimum. Centre the columns of X, and look for wild values."
 Rows = NDArray[np.intp]
+NEW = 1e-4  # the share of a row that must lie outside the span of those chosen
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +78,8 @@ def _nearest(q: Array, norms: Array, residuals: Array) -> Rows:
         left = q[rows]
         for _ in range(d):
             lengths = np.linalg.norm(left, axis=1)
-            i = np.argmax(lengths > 1e-4 * norms[rows])
-            if lengths[i] <= 1e-4 * norms[rows[i]]:
+            i = np.argmax(lengths > NEW * norms[rows])
+            if lengths[i] <= NEW * norms[rows[i]]:
                 if size < m:
                     break
                 i = np.argmax(lengths)
