@@ -132,9 +132,9 @@ class Objective:
 
 
 @np.errstate(all="ignore")
-def grown(path: list[Array], factor: float = 1e6) -> NDArray[np.bool_]:
-    """Which parameters have grown by this factor along `path`."""
-    return np.asarray((np.abs(path[-1]) > factor * np.abs(path[0])) & (path[0] != 0))
+def grown(path: list[Array]) -> NDArray[np.bool_]:
+    """Which parameters have grown a millionfold along `path`."""
+    return np.asarray((np.abs(path[-1]) > 1e6 * np.abs(path[0])) & (path[0] != 0))
 
 
 def over_pole(cost: Callable[[Array], float], theta: Array, new: Array) -> bool:

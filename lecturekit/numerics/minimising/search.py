@@ -15,7 +15,7 @@ from lecturekit.numerics.minimising.corners import cornered, settle
 from lecturekit.numerics.minimising.damped_newton import newton, unsettled
 from lecturekit.numerics.minimising.descent import descend
 from lecturekit.numerics.minimising.kinks import KINKS, fleeting, kinks_nearby
-from lecturekit.numerics.minimising.objective import Objective, grown
+from lecturekit.numerics.minimising.objective import Objective
 from lecturekit.numerics.minimising.quadratic import Quadratic, expand
 from lecturekit.numerics.minimising.refusals import require_no_ridge, running_off
 from lecturekit.numerics.minimising.regular import approach, certify
@@ -203,8 +203,6 @@ def _carefully(
         moved = kinked and settle(objective, path, names, at_wall)
         if moved and rounds_left and not (at_wall and diagnosis.at_wall(objective, path, names)):
             continue
-        if at_wall and not grown(path, 1e3).any():  # the balance of slopes and walls is the proof
-            break
         lower = diagnosis.explore(
             objective,
             path,
