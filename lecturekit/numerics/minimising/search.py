@@ -104,6 +104,8 @@ def _rationed_search(
         best = _search(replace(objective, function=function), path, names, max_iter)
     except NotConverged:
         diagnosis.require_bounded(objective, path, names)
+        with suppress(NotConverged):
+            diagnosis.require_quiet(objective, path, names)
         raise
     return replace(best, objective=objective)
 
@@ -133,9 +135,7 @@ def _from_elsewhere(objective: Objective, failed: list[Array], max_iter: int) ->
         path, local = [start, other], None
         with suppress(Irregular):
             basis, unit, flat = approach(objective, path, max_iter)
-            if flat:
-                break
-            local = certify(objective, path, basis, unit)
+            local = None if flat else certify(objective, path, basis, unit)
         if local is None and pole:  # the scores point at it, where the Hessian may not
             with suppress(NotConverged):
                 found, regular = newton(objective, path := [start, other], 25)

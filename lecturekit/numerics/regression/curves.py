@@ -39,6 +39,20 @@ def fit_curve(
     whether separation may be to blame.
     """
     checks.positive_integer(max_iter, "max_iter")
+    path, tangent = _search(g, y, start, names, max_iter, binary)
+    # A parameter whose sign makes no difference, such as a width, keeps that of its start.
+    fitted = g(path[-1])
+    for j in (np.sign(start) * path[-1] < 0).nonzero()[0]:
+        flip = np.where(np.arange(len(start)) == j, -1.0, 1.0)
+        if (g(flip * path[-1]) == fitted).all():
+            path.append(flip * path[-1])
+            tangent = tangent and tangent._replace(steps=flip[:, None] * tangent.steps)
+    return path, tangent
+
+
+def _search(
+    g: Function, y: Array, start: Array, names: Sequence[str], max_iter: int, binary: bool
+) -> tuple[list[Array], Tangent | None]:
     path, flat = [start], False
     with suppress(Irregular):
         basis, noise, flat = approach(g, y, path, max_iter)
@@ -66,7 +80,12 @@ def fit_curve(
         raise verdict
 
     # A saddle, a plateau, a kink or large residuals: the general search mends it, or says why not.
-    best = minimise(squares, start, names, min(max_iter, MAX_ITER))
+    try:
+        best = minimise(squares, start, names, min(max_iter, MAX_ITER))
+    except NotConverged as error:  # its end may be a minimum that only the tangent can prove
+        if len(path := list(error.path)) < max_iter and (tangent := _polished(g, y, squares, path)):
+            return path, tangent
+        raise
     if len(path := list(best.path)) > max_iter + 1:
         raise NotConverged(f"The search needs more than {max_iter} steps; raise max_iter.", path)
     return path, _polished(g, y, squares, path, proved=best.local is not None)
