@@ -18,6 +18,7 @@ from lecturekit.numerics.minimising import over_pole
 
 NEAR = 3e-8  # how near the solution the last Jacobian is taken, in the spread of one observation
 AGREED = 1e-6  # the relative error allowed in that Jacobian
+FEW = 2000  # observations
 JACOBIANS = 30
 STEPS = 150
 QUIET = 1e-7  # the rounding error that the proof can bear
@@ -51,7 +52,8 @@ def regular_solution(
         root = metric if weights is None else weights(theta) if callable(weights) else weights
         to_mean = linalg.solve(metric, identity(len(base)))
         if near and basis is not None:
-            h = (noise * n) ** (1 / 3) / 4
+            # In a large sample, a shorter step slips between the knots of Huber's function.
+            h = (noise * n) ** (1 / 3) * (2 if n <= FEW else 0.25)
             basis, weighted = exact(theta, h * basis), root @ to_mean
             spans, ahead, behind = central(f, theta, base, basis, weighted @ base @ weighted)
             error, bend = probe(f, theta, base, basis, spans)
@@ -65,7 +67,7 @@ def regular_solution(
                 if not (ahead + behind > -0.9 * ((weighted @ slope) ** 2).sum(axis=0)).all():
                     break  # a saddle
                 path.append(theta + z @ basis)
-                shared = inverse @ base / sqrt(n)  # centres the rows
+                influence = equations.scaled(path[-1]) @ (inverse @ whitening).T
                 return Linear(
                     theta=theta,
                     mean=to_mean @ base,
@@ -75,7 +77,7 @@ def regular_solution(
                     inverse=inverse @ metric,
                     null=np.empty((d, 0)),
                     smooth=True,
-                    spread=inverse @ inverse.T - shared[:, None] * shared,
+                    spread=influence.T @ influence,
                 )
         else:
             local = frame(f, theta, base, 4 * sqrt(noise * sqrt(n)), basis)

@@ -16,6 +16,7 @@ from lecturekit.numerics.linalg import EPS, norm
 NEAR = 1e-6  # standard errors from the minimum, which is as near as forward differences get
 SOLVED = 2e-11  # the error left in the estimate, in standard errors, for each observation
 AGREED = 2e-6  # the relative error allowed in the slopes
+BIASED = 5e-9  # and that which is worth shorter steps to avoid
 STEPS = 300
 
 
@@ -95,7 +96,7 @@ def _over_pole(g: Function, beta: Array, new: Array, fitted: Array, change: Arra
 
 def certify(g: Function, y: Array, path: list[Array], basis: Array, noise: float) -> Tangent:
     """Take Gauss-Newton steps from the end of `path` until they prove a minimum; usually one."""
-    previous = 0.0
+    previous, stride = 0.0, 8  # most curves bend over more than the size of their residuals
     if len(path) > 1:
         previous = norm(linalg.solve(basis.T, path[-1] - path[-2]))
     for _ in range(60):
@@ -104,7 +105,7 @@ def certify(g: Function, y: Array, path: list[Array], basis: Array, noise: float
         size = norm(residuals)
         if not size > 1e6 * noise:  # the careful search judges exact fits
             break
-        sigma, h = size / sqrt(len(y)), 8 * (noise * size * size) ** (1 / 3)
+        sigma, h = size / sqrt(len(y)), stride * (noise * size * size) ** (1 / 3)
         steps = exact(beta, h * basis)
         spans, ahead, behind = central(g, beta, fitted, steps, residuals)
         whitening = linalg.inverse_root(spans @ spans.T)
@@ -116,6 +117,9 @@ def certify(g: Function, y: Array, path: list[Array], basis: Array, noise: float
         rate = min(length / previous, 0.99) if previous else 0.5
         if length < floor or length * rate / (1 - rate) < SOLVED * len(y) * sigma:
             error, bend = probe(g, beta, fitted, steps, spans)
+            if stride > 1 and error > h * max(BIASED, SOLVED * len(y)):
+                previous, stride = 0.0, 1
+                continue
             if not (error < AGREED * h and (ahead + behind < 0.9 * h * h + noise * size).all()):
                 break  # a kink, or perhaps a saddle
             if length < floor or length * bend < AGREED * h * h:
