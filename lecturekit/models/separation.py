@@ -31,7 +31,7 @@ def fit_groups(mixture: Mixture, k: int) -> Climbs | None:
 def _best_cuts(x: Array, counts: Array, k: int) -> Array | None:
     """The cuts into `k` runs that maximise the likelihood of the data and their labels.
 
-    They come by dynamic programming (Fisher 1958). None says that fewer runs do better.
+    They come by dynamic programming. None says that fewer runs do better.
     """
     if k == 1 or len(x) < LEAST * k:
         return None

@@ -1,4 +1,4 @@
-"""The bias-corrected and accelerated interval (Efron 1987), and the estimates that it fails for."""
+"""The bias-corrected and accelerated interval, and the estimates that it fails for."""
 
 import numpy as np
 
