@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from lecturekit.numerics import arrays, laws
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.functionals import is_law, mean_log_ratio
+from lecturekit.numerics.inputs import Array, arrays
+
+TYPED = 1e-6  # how far from 1 the sum of probabilities that were typed in may be
 
 
 def kl_divergence(p: Any, q: Any) -> float:
@@ -39,10 +41,10 @@ def kl_divergence(p: Any, q: Any) -> float:
     >>> round(lk.kl_divergence([0.5, 0.5], [0.9, 0.1]), 4)
     0.5108
     """
-    if laws.is_law(p) != laws.is_law(q):
+    if is_law(p) != is_law(q):
         raise TypeError("p and q must both be SciPy distributions, or both probability vectors.")
-    if laws.is_law(p):
-        return max(laws.mean_log_ratio(p, q), 0.0)  # rounding may leave it just below 0
+    if is_law(p):
+        return max(mean_log_ratio(p, q), 0.0)  # rounding may leave it just below 0
 
     from scipy.special import rel_entr
 
@@ -54,6 +56,6 @@ def kl_divergence(p: Any, q: Any) -> float:
 def _probabilities(values: Any, name: str) -> Array:
     vector = arrays.vector(values, name)
     arrays.require(vector >= 0, vector, name, "probabilities")
-    if not np.isclose(vector.sum(), 1, rtol=0, atol=1e-6):
+    if not np.isclose(vector.sum(), 1, rtol=0, atol=TYPED):
         raise ValueError(f"{name} must add up to 1, not {vector.sum():.9g}; divide it by its sum.")
     return vector / vector.sum()

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 
 from lecturekit.estimate import Estimate
 from lecturekit.methods.estimating_equations import estimating_equations
-from lecturekit.numerics import callbacks, checks
-from lecturekit.numerics.arrays import Array
-from lecturekit.numerics.minimise import MAX_ITER
+from lecturekit.numerics.inputs import Array, blaming_offsets, callbacks, checks
+from lecturekit.numerics.minimising import MAX_ITER
 
 
 def method_of_moments(
@@ -32,7 +31,8 @@ def method_of_moments(
     x : array_like
         The observations.
     start : float, sequence or dict
-        Where the search begins. The keys of a dict name the parameters.
+        Where the search begins; if it fails, a few others are tried. The keys of a dict name the
+        parameters.
     counts : array_like, optional
         How many times each value was observed.
     max_iter : int
@@ -71,10 +71,11 @@ def method_of_moments(
     binomial = np.array(
         [[comb(j, k) * (-c) ** max(j - k, 0) for k in range(d + 1)] for j in orders]
     )
-    powers = (sample.data[:, None] - c) ** orders
+    powers = np.cumprod([sample.data - c] * d, axis=0).T
 
     def psi(data: tuple[Array], theta: Array) -> Array:
         return data[0] - binomial @ np.append(1, m(theta))
 
-    fit = estimating_equations(psi, (powers,), start, counts=sample.counts, max_iter=max_iter)
+    with blaming_offsets(sample.data):
+        fit = estimating_equations(psi, (powers,), start, counts=sample.counts, max_iter=max_iter)
     return replace(fit, method="method of moments")

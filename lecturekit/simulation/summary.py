@@ -5,7 +5,9 @@ from numpy.typing import NDArray
 
 from lecturekit import tables
 from lecturekit.estimate import result
-from lecturekit.numerics.arrays import Array
+from lecturekit.numerics.inputs import Array
+
+EXACT = 1e-9  # a relative error too small to be worth printing
 
 
 @result
@@ -84,7 +86,7 @@ def summarise(
     coverage = np.where(undefined < m, covers.mean(axis=0), np.nan)
     for count in np.unique(undefined[undefined > 0]):
         which = ", ".join(np.array(names)[undefined == count])
-        counted = "; they count as misses" * bool(count < m)
+        counted = "; they count as misses" if count < m else ""
         notes = [*notes, f"{count} of the {m} fits gave no interval for {which}{counted}."]
     return Summary(
         names=names,
@@ -117,6 +119,6 @@ def root_mean_square(values: Array) -> tuple[Array, Array]:
 
 def with_error(value: float, error: float) -> str:
     """A figure and its Monte Carlo error, both to the second digit of the error."""
-    if not error > 1e-9 * abs(value):
+    if not error > EXACT * abs(value):
         return tables.figure(value)
     return f"{tables.figure(value, 10 * error)} ± {tables.figure(error, 10 * error)}"
