@@ -120,7 +120,7 @@ def _follow(
             return True
         if previous and length > 0.9 * previous:
             return False
-        # The next step must be shorter (Deuflhard 2004), and any criterion no higher.
+        # The next step must be shorter, and any criterion no higher.
         ceiling = 1.0001 * norm(root @ mean) if len(mean) > len(z) else np.inf
         for halvings in range(1 if previous else 20):
             share = 0.5**halvings

@@ -66,7 +66,7 @@ def _advice(text: str, among_numbers: bool) -> str:
         return "correct it, or if it marks a missing value, list it in read_csv's na_values"
     if any(map(str.isdigit, text)):
         return "leave the column out, or convert it to numbers"
-    return f"leave the column out, or code it as 0 and 1 with column == {text!r}"
+    return f"leave the column out, or code its groups with column.map({{{text!r}: 1, ...}})"
 
 
 def _parses(text: str | bytes) -> bool:

@@ -1,6 +1,6 @@
 """Tell a minimum at a kink or a wall from a point at which a search has only stalled.
 
-At a minimum, a mean of the gradients nearby is balanced by the walls' normals (Clarke 1983). What
+At a minimum, a mean of the gradients nearby is balanced by the walls' normals. What
 is left over is a way down. Gradients and normals are gathered where that way turns out to be
 blocked, as in a bundle method. A bound is one more wall.
 """

@@ -1,7 +1,7 @@
 """The quick search for a smooth, interior minimum: a few gradients, then a single Hessian.
 
-The outer product of the scores (Berndt, Hall, Hall and Hausman 1974) comes free with the gradient,
-and secant pairs correct it (Nocedal 1980). Lengths are in standard errors. A move of one raises
+The outer product of the scores (the BHHH approximation) comes free with the gradient,
+and secant pairs correct it, as in L-BFGS. Lengths are in standard errors. A move of one raises
 the objective by half a `unit`, which is 1 for a true likelihood and is estimated on the way.
 """
 

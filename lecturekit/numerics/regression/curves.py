@@ -96,7 +96,7 @@ def _from_elsewhere(
 ) -> tuple[list[Array], Tangent] | None:
     """The best smooth minimum from other starts, if it is lower than the `failed` path's end.
 
-    At each start, the parameters that enter `g` linearly are fitted (Golub and Pereyra 1973).
+    At each start, the parameters that enter `g` linearly are fitted (variable projection).
     """
     start, axes = failed[0], np.diag(np.abs(failed[0]) + (failed[0] == 0))
     beside = start + mixtures(len(start))[0] @ axes / 8

@@ -42,7 +42,7 @@ def test_a_misread_file_is_told_the_option_that_reads_it(text, advice, options):
 
 @pytest.mark.parametrize("dtype", [str, object, "category"])
 def test_a_column_of_words_is_to_be_left_out_or_coded(dtype):
-    with pytest.raises(ValueError, match="'state'.*leave the column out.*== 'treated'"):
+    with pytest.raises(ValueError, match="'state'.*leave the column out.*map..'treated': 1"):
         fit(RUNS.astype({"state": dtype}))
 
 
