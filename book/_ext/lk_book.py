@@ -26,9 +26,11 @@ def depend_on_the_code(app: Sphinx, tree: Any) -> None:
 
 
 def rewrite_links(app: Sphinx, env: Any) -> set[str]:
-    """Any page may cite a number or a title that has changed, so then all are written again."""
+    """Any page may cite a number, a title or a style that has changed, so then all are written."""
     titles = {page: title.astext() for page, title in env.titles.items()}
-    cited = env.toc_fignumbers, dict(env.domaindata["std"]["labels"]), titles
+    folders = (Path(app.confdir, name) for name in app.config.html_static_path)
+    assets = {path: path.stat().st_mtime_ns for folder in folders for path in folder.rglob("*")}
+    cited = env.toc_fignumbers, dict(env.domaindata["std"]["labels"]), titles, assets
     changed, env.lk_cited = cited != getattr(env, "lk_cited", None), cited
     return env.found_docs if changed else set()
 

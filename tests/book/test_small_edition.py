@@ -142,6 +142,9 @@ def test_an_update_runs_only_what_changed_and_a_known_site_is_linked_to(tmp_path
     (tmp_path / "front.md").write_text("# Front\n\n(sec-start)=\n## Renamed")
     assert rebuild(tmp_path).returncode == 0 and (tmp_path / "book/runs").read_text() == runs
     assert "See [Renamed]" in (edition / "page.ipynb").read_text(encoding="utf-8")
+    (tmp_path / "book/_assets/book.css").write_text("p {}")
+    assert rebuild(tmp_path).returncode == 0 and (tmp_path / "book/runs").read_text() == runs
+    assert (tmp_path / "_build/html/_static/book.css").read_text() == "p {}"
 
 
 def test_publishing_adds_to_the_branch_and_leaves_the_clone_alone(book, tmp_path, monkeypatch):
