@@ -30,7 +30,7 @@ def rewrite_links(app: Sphinx, env: Any) -> set[str]:
     titles = {page: title.astext() for page, title in env.titles.items()}
     folders = (Path(app.confdir, name) for name in app.config.html_static_path)
     assets = {path: path.stat().st_mtime_ns for folder in folders for path in folder.rglob("*")}
-    cited = env.toc_fignumbers, dict(env.domaindata["std"]["labels"]), titles, assets
+    cited = dict(env.toc_fignumbers), dict(env.domaindata["std"]["labels"]), titles, assets
     changed, env.lk_cited = cited != getattr(env, "lk_cited", None), cited
     return env.found_docs if changed else set()
 

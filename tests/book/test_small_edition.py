@@ -124,11 +124,14 @@ def test_the_first_cell_tries_each_known_place_and_never_the_bare_name(
 def test_an_update_runs_only_what_changed_and_a_known_site_is_linked_to(tmp_path):
     counting = new_code_cell("open('runs', 'a').write('x');")
     cells = [new_markdown_cell("# Page\n\nSee [](#sec-start)."), counting]
+    cells.append(new_markdown_cell("$$\nx\n$$ (eq-x)"))
     assert build(tmp_path, cells, front="(sec-start)=\n## Start", site=f"{SITE}/").returncode == 0
     edition = tmp_path / "_build/html/notebooks"
-    first, text, _ = nbformat.read(edition / "page.ipynb", 4).cells
+    first, text, *_ = nbformat.read(edition / "page.ipynb", 4).cells
     assert f'SITE = "{SITE}"' in first.source
     assert text.source.endswith(f"See [Start]({SITE}/front.html#sec-start).")
+    other = tmp_path / "_build/html/filler3.html"
+    written = other.stat().st_mtime_ns
     before = {path: path.read_bytes() for path in edition.iterdir()}
     for changed, runs in [
         ("front.md", "x"),
@@ -138,6 +141,7 @@ def test_an_update_runs_only_what_changed_and_a_known_site_is_linked_to(tmp_path
         os.utime(tmp_path / changed)
         assert rebuild(tmp_path).returncode == 0
         assert (tmp_path / "book/runs").read_text() == runs
+        assert (other.stat().st_mtime_ns == written) == (changed != "book/_ext/lk_book.py")
     assert before == {path: path.read_bytes() for path in edition.iterdir()}
     (tmp_path / "front.md").write_text("# Front\n\n(sec-start)=\n## Renamed")
     assert rebuild(tmp_path).returncode == 0 and (tmp_path / "book/runs").read_text() == runs

@@ -1,6 +1,6 @@
 """The bootstrap agrees with SciPy's and with theory, for every kind of data."""
 
-import statistics
+import math
 
 import numpy as np
 import pandas as pd
@@ -163,7 +163,7 @@ def test_an_infinite_value_is_allowed_where_the_estimate_is_finite():
     [
         (lambda x, y: np.linalg.solve([[x @ x]], [x @ y]), "LinAlgError"),
         (lambda x, y: float(x @ y) / float(x @ x), "ZeroDivisionError"),
-        (lambda x, y: statistics.linear_regression(1.0 * x, y).slope, "StatisticsError"),
+        (lambda x, y: (x @ y) * math.exp(-math.log(x.sum())), "ValueError"),
     ],
 )
 def test_a_singular_resample_is_one_failed_replicate(slope, error):
