@@ -16,6 +16,8 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
+from lecturekit.files import write_whole
+
 BOOK = Path(__file__).resolve().parent.parent
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -54,7 +56,7 @@ def refresh(path: Path) -> str:
             cell.outputs = text_only(cell.outputs)
             if warned := [out.text for out in cell.outputs if out.get("name") == "stderr"]:
                 return f"This cell wrote to stderr:\n{cell.source}\n\n{''.join(warned)}"
-    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+    write_whole(path, f"{nbformat.writes(notebook)}\n".encode())
     return ""
 
 

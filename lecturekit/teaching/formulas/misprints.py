@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from lecturekit.files import write_whole
+
 from .bindings import Definition
 from .errors import FalseFormula, FormulaError
 from .grammar import parse
@@ -86,11 +88,7 @@ class Log:
         return bool(os.environ.get(SWITCH))
 
     def write(self, results: list[Misprint]) -> None:
-        folder = Path(os.environ[SWITCH])
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{self._name}.part"
-        draft.write_text(json.dumps(results), encoding="utf-8")
-        draft.replace(folder / self._name)
+        write_whole(Path(os.environ[SWITCH], self._name), json.dumps(results).encode())
 
 
 def read_logs(folder: Path) -> list[Misprint]:
